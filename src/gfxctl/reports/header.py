@@ -14,7 +14,7 @@ from gfxctl.run.features import architectures, hardware_features, lds_sizes, ref
 from gfxctl.run.gates import library_gate
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.versions import from_flags
-from gfxctl.run.writing import cannot_write, write_whole
+from gfxctl.run.writing import Change, present, write_all
 from gfxctl.source.gates import LDS_FUNCTION, LDS_MACRO, Feature, Gates, is_generated
 from gfxctl.source.header import header_text
 from gfxctl.source.python_module import module_text
@@ -65,10 +65,11 @@ def header(
     text = module_text(gates) if language == "python" else header_text(gates)
     macros = [HeaderMacro(f.macro, f.function) for f in (*gates.features, *gates.libraries)]
     macros.append(HeaderMacro(LDS_MACRO, LDS_FUNCTION))
-    before = _present(path) if path else text
+    old = present(path, _WRITE_HINT) if path else None
+    before = _earlier_output(path, old or b"") if path else text
     # An unchanged file is left alone, to spare needless rebuilds.
     if path and before != text and not check:
-        write_whole(path, text.encode("ascii"), _WRITE_HINT)
+        write_all([Change(path, old, text.encode("ascii"))], _WRITE_HINT)
     shown = str(path) if path else None
     return Header(shown, before != text, tuple(macros), text, language, check, before)
 
@@ -124,12 +125,9 @@ def _runs_as(inquiry: Inquiry, built: Sequence[Target]) -> dict[str, str]:
     }
 
 
-def _present(path: Path) -> str:
+def _earlier_output(path: Path, old: bytes) -> str:
     """What the file holds, which must be nothing or an earlier output."""
-    try:
-        text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
-    except OSError as error:
-        raise cannot_write(path, error, _WRITE_HINT) from None
+    text = old.decode("utf-8-sig", "replace").replace("\r\n", "\n").replace("\r", "\n")
     if text.strip() and not is_generated(text):
         raise InputError(
             "file-exists",

@@ -15,7 +15,7 @@ from gfxctl.run.config import FILE_NAME, config_in
 from gfxctl.run.config_format import FORMAT
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.selection import TargetChoice
-from gfxctl.run.writing import write_whole
+from gfxctl.run.writing import Change, write_all
 
 _OVERRIDE_EXAMPLE = """
 # Where you know better than gfxctl's data:
@@ -50,7 +50,8 @@ def init(inquiry: Inquiry, arguments: Sequence[str]) -> Init:
     written = None
     if not chosen.doubt:
         text = tomli_w.dumps({"format": FORMAT, "targets": targets, **settings}) + _OVERRIDE_EXAMPLE
-        write_whole(Path(FILE_NAME), text.encode(), "Run init in a folder that you can write to.")
+        hint = "Run init in a folder that you can write to."
+        write_all([Change(Path(FILE_NAME), None, text.encode())], hint)
         written = str(Path(FILE_NAME).absolute())
     return Init(written, targets, settings.get("rocm"), settings.get("pytorch"))
 

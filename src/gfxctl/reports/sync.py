@@ -7,7 +7,6 @@ import json
 import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -24,7 +23,7 @@ from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.list_config import Place, words_of
 from gfxctl.run.named_lists import NamedLists, Resolved, why_absent
-from gfxctl.run.writing import write_whole
+from gfxctl.run.writing import Change, write_all
 from gfxctl.target import processor_of
 from gfxctl.wording import quoted
 
@@ -277,14 +276,5 @@ def _reason(
 
 
 def _write(files: Mapping[Path, FileChange]) -> None:
-    hint = "Check its folder's permissions and the free space. No file was changed."
-    done: list[Path] = []
-    try:
-        for path, change in files.items():
-            write_whole(path, checkout.encoded(change.new), hint)
-            done.append(path)
-    except BaseException:
-        for path in done:
-            with suppress(InputError):
-                write_whole(path, checkout.encoded(files[path].old), hint)
-        raise
+    changes = [Change(path, *map(checkout.encoded, each[1:])) for path, each in files.items()]
+    write_all(changes, "Check its folder's permissions and the free space.")

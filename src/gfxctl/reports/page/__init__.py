@@ -11,7 +11,7 @@ from gfxctl.reports.page.contents import contents
 from gfxctl.reports.page.document import OPENING, document
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.writing import cannot_write, write_whole
+from gfxctl.run.writing import Change, cannot_write, write_all
 from gfxctl.wording import quoted
 
 _WRITE_HINT = "Give -o the name of a file that you can write to."
@@ -24,7 +24,7 @@ class Page(Report):
 
 
 def page(inquiry: Inquiry, output: Path, gfxctl_version: str) -> Page:
-    _refuse_anothers_file(output)
+    old = _earlier_page(output)
     config = inquiry.inputs.config
     about = {
         "version": gfxctl_version,
@@ -37,24 +37,25 @@ def page(inquiry: Inquiry, output: Path, gfxctl_version: str) -> Page:
     finally:
         gc.freeze()
         gc.enable()
-    write_whole(output, html, _WRITE_HINT)
+    write_all([Change(output, old, html)], _WRITE_HINT)
     return Page(str(output), len(html))
 
 
-def _refuse_anothers_file(output: Path) -> None:
+def _earlier_page(output: Path) -> bytes | None:
+    """What the file holds, which must be nothing or a page."""
     try:
         if str(output) == "-" or output.is_dir():
             message = f"{quoted(str(output), 200)} is not the name of a file."
             raise InputError("cannot-write", message, "Name one, as in -o gpus.html.")
         if not output.is_file():
-            return
+            return None
         with output.open("rb") as file:
-            start = file.read(len(OPENING))
+            if (start := file.read(len(OPENING))) in (b"", OPENING):
+                return start + file.read()
     except OSError as error:
         raise cannot_write(output, error, _WRITE_HINT) from None
-    if start and start != OPENING:
-        raise InputError(
-            "file-exists",
-            f"{quoted(str(output), 200)} exists, and `gfxctl page` did not write it.",
-            "Choose another name, or delete the file.",
-        )
+    raise InputError(
+        "file-exists",
+        f"{quoted(str(output), 200)} exists, and `gfxctl page` did not write it.",
+        "Choose another name, or delete the file.",
+    )
