@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 from gfxctl.errors import InputError
 from gfxctl.lists.document import Document
-from gfxctl.lists.places import locate, rewritten, wanted_ids
+from gfxctl.lists.editing import edit_of, edited
+from gfxctl.lists.places import locate
 from gfxctl.lists.runs import find_items, runs_of
+from gfxctl.lists.spelling import wanted_ids
 from tests.lists.forms import FORMS, REGROWN
 
 FAMILIES = {"gfx110x": ("gfx1100", "gfx1101"), "gfx120x": ("gfx1200", "gfx1201")}
@@ -22,9 +24,14 @@ CHOICES = (
 
 def written(name, text, targets, separator=None, warnings=None, spelt=()):
     document = Document(name, text)
-    run = locate(document, find_items(text), "HERE")
-    ids = wanted_ids(run, targets, FAMILIES, spelt)
-    return rewritten(document, run, ids, separator, ([] if warnings is None else warnings).append)
+    run = locate(document, items := find_items(text), "HERE")
+    ids = wanted_ids(run, targets, FAMILIES, spelt, settings_of)
+    warn = ([] if warnings is None else warnings).append
+    return edited(document, [edit_of(document, items, run, ids, FAMILIES, separator, warn)])
+
+
+def settings_of(name):
+    return ("sramecc", "xnack") if name.startswith("gfx9") else ()
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -177,12 +184,14 @@ def test_a_name_that_is_no_identifier_is_not_written_as_one(name, text, target):
         written(name, text, ["gfx90a", target])
 
 
-def test_a_guessed_or_lost_separator_is_said_and_can_be_set():
+def test_a_separator_is_not_lost_and_a_guessed_one_is_said():
+    with pytest.raises(InputError, match="Add separator = ',' to that place"):
+        written("a.sh", 'HERE="gfx90a,gfx942"', ["gfx90a"])
     warnings = []
-    one = written("a.sh", 'HERE="gfx90a,gfx942"', ["gfx90a"], None, warnings)
-    written("a.sh", one, ["gfx90a", "gfx942"], None, warnings)
+    one = written("a.sh", 'HERE="gfx90a,gfx942"', ["gfx90a"], ",", warnings)
     assert written("a.sh", one, ["gfx90a", "gfx950"], ",", warnings) == 'HERE="gfx90a,gfx950"'
-    assert [each.code for each in warnings] == ["lost-separator", "guessed-separator"]
+    assert written("a.sh", one, ["gfx90a", "gfx950"], None, warnings) == 'HERE="gfx90a;gfx950"'
+    assert [each.code for each in warnings] == ["guessed-separator"]
 
 
 @pytest.mark.parametrize(

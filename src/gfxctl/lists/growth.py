@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import NamedTuple
 
+from gfxctl.data.catalog import Catalog
+from gfxctl.data.consumers import PLACEHOLDER, load_consumer
+from gfxctl.lists.brackets import code_after, enclosing
 from gfxctl.lists.document import Document
 from gfxctl.lists.runs import Item
 
 _FLAG = re.compile(r"""(["']?)(--(?:offload-arch|amdgpu-target|cuda-gpu-arch)=)$""")
 _SET_VALUE = r": *(?:(?:struct\{\})?\{\}|[Tt]rue)"
-_COMPARES = re.compile(r"([=!]=|=~|\bin|STREQUAL|MATCHES|\bcase|\b(el)?if\b.*\s=)\s*$")
+_EQUALS = re.compile(r"([=!]=|STREQUAL|\bcase|\b(el)?if\b.*\s=)\s*$")
+_MATCHES = re.compile(r"(=~|\bin|MATCHES)\s*$")
 _IS_COMPARED = re.compile(r"\s*([=!]=|(not )?in\b|IN_LIST|STREQUAL)")
 # What leads up to a string that is some setting's whole value.
 _ASSIGNS = re.compile(
     r"(?i)([=:]|= \(|\bor|\|\||\breturn|\s-[\w-]+|\b(ENV|define) \w+|(env|\.get|default)\([^(]*,)$"
 )
+# The name whose value follows, as in -DA:STRING=, ${A:-, set(A and getenv("A",.
+_VARIABLE = re.compile(r"""(?:-D|\b)(\w+)(?::[A-Z]+)?["'}\]]*\s*(?:[:?]?=|:-?|,)?\s*\\?["']?$""")
+_ENTRY = r"[\w${}():+-]+"
 
 
 class Growth(NamedTuple):
@@ -23,34 +31,57 @@ class Growth(NamedTuple):
     in_string: bool = False  # the entries share the quotes that the one has now
     quote: str = ""  # to put round them all, where a shell would split them
     guessed: bool = False
+    is_known: bool = False  # the program that reads the list is known to take this gap
 
 
-def growth_of(document: Document, item: Item) -> Growth | None:
-    """None if the text says too little, or if the name is no list: a key, an index, an operand."""
+def growth_of(document: Document, item: Item, separator: str | None = None) -> Growth | None:
+    """None if the text says too little, or if the name is no list: a key, an index, an operand.
+
+    `separator` is the config's. It decides wherever one value holds all the targets.
+    """
     before, after = document.before(item.start), document.after(item.end)
     after = (before + after)[len(before) : document.comment_start(before + after)].rstrip()
     if item.wrap == "__":
         return _of_macro(document, item, before)
     if flag := _FLAG.search(before):
-        if not (flag[1] and after.startswith(flag[1])):
-            return Growth(f" {flag[2]}")
-        if _in_array(document, item.start - len(flag[0])):
-            return Growth(f"{flag[1]}, {flag[0]}")
-        return Growth(",")  # the string may be one argument, and clang takes commas there
+        return _of_flag(document, item, flag, after, separator)
     if growth := _of_entry(document, item, before, after):
         return growth
-    if _COMPARES.search(before) or _IS_COMPARED.match(after):
+    is_operand = _EQUALS.search(before) or _IS_COMPARED.match(after)
+    if is_operand or (item.wrap in ('"', "'") and after.lstrip().startswith(":")):
         return None
-    return _of_value(document, item, before, after)
+    growth = None if _MATCHES.search(before) else _of_value(document, item, before, after)
+    if separator:
+        quote = growth.quote if growth and separator != "," else ""
+        return Growth(separator, in_string=True, quote=quote)
+    variable = _VARIABLE.search(document.code_before(item.start)[-80:])
+    if not growth or not growth.guessed or not variable or variable[1] not in _separators():
+        return growth
+    known = _separators()[variable[1]]
+    if document.language == "cmake" and known == " ":  # CMake's own property has xformers' name
+        known = ";"
+    quote = "" if known == "," else growth.quote
+    return Growth(known, growth.in_string, quote, is_known=True) if known else None
+
+
+@cache
+def _separators() -> dict[str, str | None]:
+    """By build variable. None for one that takes a single target."""
+    catalog, found = Catalog(), {}
+    for consumer in (load_consumer(catalog, name) for name in catalog.files("consumers")):
+        for name, value in consumer.variables.items():
+            for variable in re.findall(rf"(?:^|-D)(\w+)={PLACEHOLDER}", f"{name}={value}"):
+                found[variable] = consumer.separator
+    return found
 
 
 def is_bound_tighter(document: Document, start: int, end: int, is_or: bool) -> bool:
     """Whether a `not`, or an `and` beside an `or`, takes hold of one end of this chain of tests."""
     earlier = document.code_before(start).rstrip("\\ \t\r\n")
-    later = document.text[end : end + 200].lstrip("\\ \t\r\n")
     if re.search(r"(!|\bnot|\bNOT)$", earlier[-5:]):
         return True
     either = r"(&&|\band\b|\bAND\b)"
+    later = code_after(document, end)
     return is_or and bool(re.search(f"{either}$", earlier[-5:]) or re.match(either, later))
 
 
@@ -63,58 +94,100 @@ def _of_macro(document: Document, item: Item, before: str) -> Growth | None:
     return Growth(f"{closer} {'&&' if test[1] else '||'} {test[0]}")
 
 
+def _of_flag(
+    document: Document, item: Item, flag: re.Match[str], after: str, separator: str | None
+) -> Growth:
+    """clang takes the flag again, or commas within one."""
+    quote, start = flag[1] * after.startswith(flag[1]), item.start - len(flag[0])
+    before = document.before(start)
+    if separator == ",":
+        return Growth(",")
+    if document.language == "yaml" and before.strip() == "-" and after == quote:
+        return Growth(f"{quote}\n{before}{flag[0]}", is_known=True)
+    if quote and _in_array(document, start) and document.language != "shell":
+        gap = f",\n{before}" if not before.strip() and after == f"{quote}," else ", "
+        return Growth(f"{quote}{gap}{flag[0]}", is_known=True)
+    if quote and separator != " ":
+        return Growth(",")  # the string may be one argument
+    return Growth(f" {flag[2]}", is_known=not quote)
+
+
 def _in_array(document: Document, offset: int) -> bool:
     """Whether an entry of an array or a tuple starts here, and no argument or index."""
     earlier = document.code_before(offset).rstrip("\\ \t\r\n")
-    if not earlier.endswith(("[", "{", ",", "@(")):
-        return False
-    code, count = re.sub(r""""[^"\n]*"|'[^'\n]*'""", "0", earlier), 1
-    while count:
-        code, count = re.subn(r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}", "0", code)
-    return not re.search(r"\w[(\[][^(\[{]*$", code)
+    bracket = enclosing(document, offset) if earlier.endswith(("[", "{", ",", "@(")) else None
+    return bracket is not None and not bracket.is_applied
 
 
 def _of_entry(document: Document, item: Item, before: str, after: str) -> Growth | None:
     """As an entry of an array, on a line of its own or not."""
+    earlier, later = document.code_before(item.start), code_after(document, item.end)
+    if re.search(r"""(^|[\s"'])--?[\w-]+["']?,?$""", earlier[-80:]) and not before.strip("- \t"):
+        return None  # it is an option's argument
     if re.fullmatch(r"\s*[-*+] +", before) and not after:
-        return Growth(document.newline + before)
-    earlier = document.code_before(item.start)
-    later = document.text[item.end : item.end + 200].lstrip()
+        return Growth(f"\n{before}")
     in_array = _in_array(document, item.start)
     no_commas = (earlier.endswith("=(") and document.language != "python") or (
         in_array and document.path.endswith(".nix")
     )
-    comma = "," * (in_array and not no_commas)
+    # ("gfx90a",), and in Python "gfx90a", without brackets too.
+    is_tuple = later.startswith(",") and (
+        earlier.endswith("(")
+        or (document.language == "python" and after == "," and not enclosing(document, item.start))
+    )
+    gap = None
     if not before.strip() and (tail := re.fullmatch(rf"({_SET_VALUE})?(,?)\s*\\?", after)):
-        if tail[2] and earlier.endswith("("):
-            comma = ","
+        comma = "," * (is_tuple or (in_array and not no_commas))
         if comma or no_commas or not item.wrap:
             continued = " \\" * earlier.endswith("\\")
-            return Growth(f"{tail[1] or ''}{comma}{continued}{document.newline}{before}")
-    if no_commas:
-        return Growth(" ")
-    if in_array and item.wrap and (tail := re.match(rf"({_SET_VALUE})\s*[,}}]", later)):
-        return Growth(f"{tail[1]}, ")
-    if in_array and re.match(r"[,\]})]", later) and (item.wrap or earlier.endswith("[")):
-        return Growth(", ")
-    return Growth(", ") if earlier.endswith("(") and re.match(r",\s*\)", later) else None
+            gap = f"{tail[1] or ''}{comma}{continued}\n{before}"
+    elif no_commas:
+        gap = " "
+    elif in_array and item.wrap and (tail := re.match(rf"({_SET_VALUE})\s*[,}}]", later)):
+        gap = f"{tail[1]}, "
+    elif is_tuple or (in_array and re.match(r"[,\]})]", later)):
+        gap = ", " if item.wrap or earlier.endswith("[") else None
+    if not gap or not (is_tuple or in_array):
+        return Growth(gap) if gap else None
+    # Among other things it may be a field of a record, such as ("gfx90a", 104).
+    company = _company(document, item, earlier, later)
+    return (
+        None
+        if re.search(r"""(^|,)\s*(\d|["']-)""", company)
+        else Growth(gap, guessed=bool(company))
+    )
+
+
+def _company(document: Document, item: Item, earlier: str, later: str) -> str:
+    """The entries on either side of a name, but for those that name GPUs too."""
+    previous = re.search(r"""("[^"]*"|'[^']*'|[^\s,(\[{]+),$""", earlier[-100:].rstrip("\\ \n\r"))
+    if later == ",":
+        later += code_after(document, document.text.index(",", item.end) + 1)
+    following = re.match(r""",\s*("[^"]*"|'[^']*'|[^\s,)\]}]+)""", later)
+    entries = (each[1] for each in (previous, following) if each)
+    return ",".join(each for each in entries if not re.match(r"\W?(gfx\d|native\b|all\b)", each))
 
 
 def _of_value(document: Document, item: Item, before: str, after: str) -> Growth | None:
     """As one value that holds them all."""
     language, opened = document.language, document.open_quote(item.start)
+    if not item.wrap and language != "prose":
+        beside = re.search(rf"""[="']{_ENTRY}([;,])$""", before) or re.match(r"([;,])[\w$]", after)
+        if beside and (opened is not None or language in ("docker", "make")):
+            return Growth(beside[1], in_string=True)  # as in "native,gfx90a"
     if language == "cmake":
-        bare = not item.wrap and opened is None
-        return Growth(" " if bare and before.endswith(" ") else ";", in_string=True)
+        return _of_cmake(document, item, before, opened is not None)
     if item.wrap in ('"', "'", '\\"'):
         is_value = _ASSIGNS.search(document.code_before(item.start)[-200:])
-        is_key = after.lstrip().startswith(":")
-        return Growth(";", in_string=True, guessed=True) if is_value and not is_key else None
+        return Growth(";", in_string=True, guessed=True) if is_value else None
     if opened is not None and not item.wrap:
         # A string of several arguments is a command line, and a shell will read it again.
         is_argument = re.search(r" -[\w-]+=$", before[opened:])
         quote = {"'": '"', '"': "'"}[before[opened]] if is_argument else ""
-        return Growth(";", in_string=True, quote=quote, guessed=True)
+        is_whole = before.endswith(("=", ":-"))
+        return Growth(";", in_string=True, quote=quote, guessed=True) if is_whole else None
+    if re.fullmatch(r"\s*- +[\w-]+: +|.*<li>", before) and not _has_more_keys(document, item):
+        return None  # an entry of a sequence, whose neighbours would be entries too
     if re.match(r"\s*(ARG|ENV)\s", before) or (language == "yaml" and before.endswith(": ")):
         return Growth(";", guessed=True)
     if before.endswith("=") and language != "make":
@@ -126,3 +199,21 @@ def _of_value(document: Document, item: Item, before: str, after: str) -> Growth
             return Growth(";", quote='"', guessed=True)
     has_remark = re.match(r"\s*[(:]| [-\u2013\u2014] ", after) or re.fullmatch(r"\s*\d+\. ", before)
     return Growth(", ") if language == "prose" and not has_remark else None
+
+
+def _has_more_keys(document: Document, item: Item) -> bool:
+    indent = re.sub(r"\w.*", "", document.before(item.start))
+    below = document.text[item.end : item.end + 200].partition("\n")[2]
+    return document.language == "yaml" and below.startswith(" " * len(indent))
+
+
+def _of_cmake(document: Document, item: Item, before: str, in_string: bool) -> Growth | None:
+    """A whole argument may become a list. Part of one, such as -DA=gfx90a, would be split."""
+    if item.wrap or (in_string and before.endswith(":-")):
+        return Growth(";", in_string=True, guessed=True)
+    bracket = enclosing(document, item.start)
+    if in_string or not before.endswith((" ", "\t")) or not bracket:
+        return None
+    if re.search(r"(?i)\b(set|list|foreach|set_property)\s*$", bracket.heading):
+        return Growth(" ")
+    return Growth(";", quote='"', guessed=True) if "PROPERTIES" in before else None

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from gfxctl.lists.brackets import code_after, enclosing
 from gfxctl.lists.document import Document
 from gfxctl.lists.growth import Growth
 from gfxctl.lists.runs import Item, Run, is_conjunction, shown
@@ -13,11 +15,20 @@ from gfxctl.lists.runs import Item, Run, is_conjunction, shown
 _NARROWEST = 79  # a list that fills its lines is not wrapped sooner than this
 
 
+class Edit(NamedTuple):
+    """`text` in place of what lies between two offsets."""
+
+    start: int
+    end: int
+    text: str
+
+
 @dataclass
 class _Entry:
     id: str
     text: str
     gap: str | None = None  # before it, within its row
+    is_new: bool = False
 
 
 @dataclass
@@ -32,68 +43,123 @@ class _Row:
     newline: str | None = None
 
 
-def rewrite(document: Document, run: Run, ids: Sequence[str], growth: Growth | None = None) -> str:
-    """The document's text with `ids`, of which there is at least one, in place of the run.
+def spliced(text: str, edits: Sequence[Edit]) -> Iterator[str]:
+    """The parts of the text after the edits, which are in order."""
+    position = 0
+    for edit in edits:
+        yield text[position : edit.start]
+        yield edit.text
+        position = edit.end
+    yield text[position:]
 
-    Entries that stay keep their bytes, and a new one follows the one before it in `ids`. `growth`
-    is needed when a run of one name gets more.
+
+def in_order(run: Run, ids: Sequence[str]) -> list[str]:
+    """`ids` as the run would have them: those that stay in their order, with their repeats."""
+    entries = [_Entry(item.id, "") for item in run.items]
+    (row,) = _with([_Row(entries)], ids, run.items, one_a_row=False)
+    return [entry.id for entry in row.entries]
+
+
+def rewrite(document: Document, run: Run, ids: Sequence[str], growth: Growth | None = None) -> Edit:
+    """The edit that puts `ids`, of which there is at least one, in place of the run.
+
+    Entries that stay keep their bytes and their lines, and a new one follows the one before it in
+    `ids`. `growth` is needed when a run of one name gets more.
     """
     text, items = document.text, run.items
     if growth and growth.in_string:
         items = (items[0].unwrapped(),)
     start, end = items[0].start, items[-1].end
-    head, foot = document.before(start), document.after(end)
+    head, foot = old_head, old_foot = document.before(start), document.after(end)
     rows = _rows(document, items)
     inline, trail, lead = _gaps(rows, growth)
+    newline = rows[0].newline or _newline(text, start - len(head), end + len(foot))
     width = max(_NARROWEST, *map(len, (head + text[start:end] + foot).splitlines()))
-    filled = len(rows) > 1 and inline is not None
+    is_filled = len(rows) > 1 and inline is not None
     conjunction = None
     if (last := rows[-1].entries[-1]).gap and is_conjunction(last.gap):
         conjunction, last.gap = last.gap, None
         inline = inline or ", "
-    # The last row's comment moves with its entries, unless the list closes before it.
-    # Nothing may follow the mark that continues a line.
-    code = (head + text[start:end] + foot).rpartition("\n")[2]
-    cut = len(foot) - len(code[len(code[: document.comment_start(code)].rstrip()) :])
-    continued = (trail or "").endswith(("\\", "`", "^"))
-    if lead is not None and cut >= 0 and not continued and not re.search(r"[\])]", foot[:cut]):
-        foot, rows[-1].comment = foot[:cut], foot[cut:]
-    old_foot = len(document.after(end))
+    if lead is not None:
+        last_line = (head + text[start:end]).rpartition("\n")[2]
+        foot, rows[-1].comment = _less_remark(document, last_line, foot, lead, trail or "")
+    mark = rows[0].comment if "gfxctl: list" in rows[0].comment else ""  # it stays on the first row
+    rows[0].comment = rows[0].comment.removeprefix(mark)
+    is_go_map = document.path.endswith(".go") and inline is None and (trail or "").startswith(": ")
+    is_lined_up = is_go_map and _is_lined_up(rows, foot)
 
     rows = _with(rows, ids, items, one_a_row=inline is None)
-    if filled:
+    if is_filled:
         rows = _wrapped(rows, width, len(head), inline or "", lead or "", trail or "")
     rows, below = _without_empty(rows)
+    count = sum(len(row.entries) for row in rows)
     if conjunction and len(rows[-1].entries) > 1:
-        two = sum(len(row.entries) for row in rows) == 2
-        rows[-1].entries[-1].gap = conjunction.lstrip(",") if two else conjunction
-    if document.language == "python" and items[0].wrap:
-        # One string is no tuple, in brackets or not.
-        earlier, later = document.code_before(start), text[end : end + 200].lstrip()
-        in_brackets = earlier.endswith("(") and later.startswith(")")
-        bare = run.joint == ("", ",", "") and re.search(r"(=|\bin|\breturn)$", earlier)
-        if len(rows) == len(rows[0].entries) == 1 and (in_brackets or bare):
-            foot = "," + foot.removeprefix(",")
-        elif growth and len(ids) > 1 and earlier.endswith("(") and foot.startswith(",)"):
-            foot = foot[1:]
-    if growth and len(ids) > 1:
+        rows[-1].entries[-1].gap = conjunction.lstrip(",") if count == 2 else conjunction
+    if document.language == "python":
+        foot = _as_tuple(document, run, foot, count, growth)
+    if growth:
         head, foot = head + growth.quote, growth.quote + foot
-
-    rows[0].lead, rows[-1].trail = head, foot
-    if document.path.endswith(".go") and inline is None and (trail or "").startswith(": "):
+    rows[0].lead, rows[0].comment, rows[-1].trail = head, mark + rows[0].comment, foot
+    if is_lined_up:
         _line_up(rows, trail or "")
-    lines = [
+    new = "".join(
         row.above
         + (row.lead if row.lead is not None else lead or "")
         + _joined(row.entries, inline or "")
         + (row.trail if row.trail is not None else trail or "")
         + row.comment
-        + ((row.newline or document.newline) if row is not rows[-1] else "")
+        + ((row.newline or newline) if row is not rows[-1] else "")
         for row in rows
-    ]
-    kept_below = document.newline + below.removesuffix("\n").removesuffix("\r") if below else ""
-    opening = text[: start - len(document.before(start))]
-    return opening + "".join(lines) + kept_below + text[end + old_foot :]
+    )
+    if below:
+        new += newline + below.removesuffix("\n").removesuffix("\r")
+    # What stands before and after the run on its lines is part of the edit only if it changes.
+    if new.startswith(old_head):
+        new, old_head = new[len(old_head) :], ""
+    if new.endswith(old_foot):
+        new, old_foot = new[: len(new) - len(old_foot)], ""
+    while old_foot and new.endswith(old_foot[-1]):
+        new, old_foot = new[:-1], old_foot[:-1]
+    return Edit(start - len(old_head), end + len(old_foot), new)
+
+
+def _newline(text: str, start: int, end: int) -> str:
+    """For new lines beside the one from `start` to `end`. A file may have both kinds."""
+    above = text[max(0, start - 3) : start]
+    is_own = text[end : end + 1] in ("\r", "\n") and not above.rstrip("\r\n").endswith("\\")
+    return "\r\n" if (text[end] == "\r" if is_own else above.endswith("\r\n")) else "\n"
+
+
+def _less_remark(
+    document: Document, before: str, foot: str, lead: str, trail: str
+) -> tuple[str, str]:
+    """What follows the last entry: the part that ends the list, and the entry's own remark."""
+    if document.language == "prose" and lead.strip() in ("-", "*", "+") and re.search(r"\w", foot):
+        return "", foot
+    line = before + foot
+    cut = len(line[: document.comment_start(line)].rstrip()) - len(before)
+    # A comment after the closing bracket is the list's, and nothing may follow a continuation mark.
+    is_own = (
+        cut >= 0 and not re.search(r"[\])]", foot[:cut]) and not trail.endswith(("\\", "`", "^"))
+    )
+    return (foot[:cut], foot[cut:]) if is_own else (foot, "")
+
+
+def _as_tuple(document: Document, run: Run, foot: str, count: int, growth: Growth | None) -> str:
+    """Python's tuple of one needs a comma, in brackets or not, which it loses as it grows."""
+    tail, operator, lead = run.joint or ("", "", "")
+    start, end = run.start - len(lead), run.end + len(tail)
+    is_listed = operator == "," and bool(run.items[0].wrap or lead) and count == 1
+    if not (is_listed or (growth and growth.gap == ", ")) or document.open_quote(start) is not None:
+        return foot
+    earlier, later = document.code_before(start), code_after(document, end)
+    is_bare = not earlier.endswith(",") and not enclosing(document, start)
+    if document.in_comment(start) or not (is_bare or earlier.endswith("(")):
+        return foot
+    if is_listed:
+        is_alone = later.startswith(")") or (is_bare and not later.startswith(","))
+        return foot[: len(tail)] + "," * is_alone + foot[len(tail) :]
+    return foot[1:] if foot.startswith(",)") or (is_bare and later == "," == foot[:1]) else foot
 
 
 def _rows(document: Document, items: Sequence[Item]) -> list[_Row]:
@@ -120,7 +186,7 @@ def _gaps(rows: list[_Row], growth: Growth | None) -> tuple[str | None, str | No
     """What a new entry gets: the gap within a row, and the end and the start of a row."""
     if growth and "\n" in growth.gap:
         trail, _, lead = growth.gap.partition("\n")
-        return None, trail.removesuffix("\r"), lead
+        return None, trail, lead
     gaps = [entry.gap for row in rows for entry in row.entries if entry.gap]
     # The shortest, because a longer one lines up a column.
     inline = min((gap for gap in gaps if not is_conjunction(gap)), key=len, default=None)
@@ -140,7 +206,7 @@ def _with(
         if each in present:
             anchor = each
         else:
-            following.setdefault(anchor, []).append(_Entry(each, _spelt(each, items)))
+            following.setdefault(anchor, []).append(_Entry(each, _spelt(each, items), is_new=True))
     result = []
     for row in rows:
         first = following.pop(None, [])
@@ -172,20 +238,29 @@ def _joined(entries: Sequence[_Entry], inline: str) -> str:
 def _wrapped(
     rows: list[_Row], width: int, head: int, inline: str, lead: str, trail: str
 ) -> list[_Row]:
-    """What no longer fits on its line goes on a new one below."""
+    """New entries that do not fit on their line go on new ones below it."""
     result = []
     for number, row in enumerate(rows):
-        used = (len(row.lead or "") if number else head) + len(trail.rstrip("\\ "))
-        pending, row.entries = row.entries, []
+        room = width - len(trail.rstrip("\\ ")) - (len(row.lead or "") if number else head)
+        moved: list[_Entry] = []
+        while len(row.entries) > 1 and len(_joined(row.entries, inline)) > room:
+            if not (new := [index for index, entry in enumerate(row.entries) if entry.is_new]):
+                break
+            moved.insert(0, row.entries.pop(new[-1]))
         result.append(row)
-        for entry in pending:
-            entries = result[-1].entries
-            used += len(entry.text) + (len(entry.gap or inline) if entries else 0)
-            if entries and used > width:
+        room = width - len(trail.rstrip("\\ ")) - len(lead)
+        for entry in moved:
+            if result[-1] is row or len(_joined([*result[-1].entries, entry], inline)) > room:
                 result.append(_Row(lead=row.lead if number else None))
-                used = len(lead) + len(trail.rstrip("\\ ")) + len(entry.text)
             result[-1].entries.append(entry)
     return result
+
+
+def _is_lined_up(rows: list[_Row], foot: str) -> bool:
+    trails = [row.trail or foot for row in rows]
+    copies = [replace(row, trail=trail) for row, trail in zip(rows, trails, strict=True)]
+    _line_up(copies, "")
+    return [row.trail for row in copies] == trails
 
 
 def _line_up(rows: list[_Row], trail: str) -> None:

@@ -9,9 +9,12 @@ comparisons and forms that we have never met.
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from heapq import merge
+from typing import Any, NamedTuple
 
+from gfxctl.lists.brackets import enclosing
 from gfxctl.lists.document import Document
 
 _REST = (
@@ -42,7 +45,8 @@ _BLOCK_COMMENT = r"/\*(?:(?!\*/)[\s\S])*\*/"
 _COMMENT_LINES = re.compile(rf"\n[ \t]*{_BLOCK_COMMENT}[ \t]*(?=\r?\n)")
 _PADDING = re.compile("^: +")  # gofmt lines up a map's values
 _CONJUNCTION = re.compile(r"(,\s+)?(and|or|&)")
-_LONGEST_JOINT = 1000
+LONGEST_JOINT = 1000
+LONGEST_RUN = 10_000  # entries; a run is cut just after that
 
 
 def shown(name: str) -> str:
@@ -101,9 +105,9 @@ def runs_of(document: Document, found: Sequence[Item], position: int = 0) -> Ite
     while position < len(found):
         items, joint = [found[position]], None
         position += 1
-        for ahead in range(position, len(found)):
+        for ahead in range(position, min(len(found), position + LONGEST_RUN)):
             item = found[ahead]
-            if item.start - items[-1].end > _LONGEST_JOINT:
+            if item.start - items[-1].end > LONGEST_JOINT:
                 break
             if link := _link(document, items[-1], item, joint):
                 items[-1], item, joint = link
@@ -120,29 +124,44 @@ def _in_line_comment(document: Document, item: Item) -> bool:
 
 
 def find_items(text: str) -> list[Item]:
-    items = []
-    for pattern in _NAMES:
-        for match in pattern.finditer(text):
-            start, end = match.span()
-            if text[start - 2 : start] == "__" == text[end : end + 2]:
-                wrap = "__"
-                outside = text[start - 3 : start - 2] + text[end + 2 : end + 3]
-                if re.search(r"\w", outside) and text[start - 4 : start - 2] != "-D":
-                    continue
-            elif (start and _is_word(text[start - 1])) or _GOES_ON.match(text, end):
+    return sorted(item for pattern in _NAMES for item in _items(text, pattern.finditer(text)))
+
+
+class PackedItems(Sequence[Item]):
+    """What `find_items` finds, in four bytes for each. An item is made when it is asked for."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        found = (_items(text, pattern.finditer(text)) for pattern in _NAMES)
+        self._starts = array("I", (item.start + len(item.wrap) for item in merge(*found)))
+
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, index: Any) -> Any:
+        text, start = self._text, self._starts[index]
+        return next(_items(text, filter(None, (each.match(text, start) for each in _NAMES))))
+
+
+def _items(text: str, matches: Iterator[re.Match[str]]) -> Iterator[Item]:
+    for match in matches:
+        start, end = match.span()
+        if text[start - 2 : start] == "__" == text[end : end + 2]:
+            wrap = "__"
+            outside = text[start - 3 : start - 2] + text[end + 2 : end + 3]
+            if re.search(r"\w", outside) and text[start - 4 : start - 2] != "-D":
                 continue
-            else:
-                wrap = ""
-                for quote in _QUOTES:
-                    if text.startswith(quote, end) and text.endswith(quote, 0, start):
-                        wrap = quote
-                        break
-            name = text[start : match.start("suffix")].lower().replace("_", "-")
-            upper = text[start] == "G"
-            items.append(
-                Item(start - len(wrap), end + len(wrap), name, match["suffix"], wrap, upper)
-            )
-    return sorted(items)
+        elif (start and _is_word(text[start - 1])) or _GOES_ON.match(text, end):
+            continue
+        else:
+            wrap = ""
+            for quote in _QUOTES:
+                if text.startswith(quote, end) and text.endswith(quote, 0, start):
+                    wrap = quote
+                    break
+        name = text[start : match.start("suffix")].lower().replace("_", "-")
+        upper = text[start] == "G"
+        yield Item(start - len(wrap), end + len(wrap), name, match["suffix"], wrap, upper)
 
 
 def _is_word(character: str) -> bool:
@@ -156,7 +175,7 @@ def is_conjunction(gap: str) -> bool:
 
 def in_one_array(document: Document, last: Item, later: Item) -> bool:
     """Whether only #if lines, or entries that are no targets, part the ends of two runs."""
-    if later.start - last.end > _LONGEST_JOINT or "__" in (last.wrap, later.wrap):
+    if later.start - last.end > LONGEST_JOINT or "__" in (last.wrap, later.wrap):
         return False
     between = document.text[last.end : later.start]
     if document.language == "cmake" and re.fullmatch(r'([\s";]|#.*\n|\$\{\w+\})+', between):
@@ -232,11 +251,18 @@ def _joint(document: Document, first: Item, second: Item) -> Joint | None:
         if lead and not continued and not lead.startswith("--") and before != last:
             return None
         in_block = lead.startswith(("- ", "* ")) or (not lead and document.language == "cmake")
-        if not in_block and re.search(r"\n\s*\n", gap):
+        if not in_block and re.search(r"\n\s*\n", gap) and not _in_words(document, first):
             return None
     elif not operator and lead and not (lead.lstrip("\"'")[:1] == "-" or tail == ")" != lead):
         return None
     return Joint(tail, operator, lead)
+
+
+def _in_words(document: Document, item: Item) -> bool:
+    """Whether it is in an array that has no commas, as a shell's and Nix's are."""
+    if document.language in ("prose", "python") or not (bracket := enclosing(document, item.start)):
+        return False
+    return bracket.heading.endswith(("=", "@") if bracket.character == "(" else "= ")
 
 
 def _in_case(document: Document, item: Item) -> bool:

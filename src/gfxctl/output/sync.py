@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 import os.path
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from difflib import unified_diff
-from itertools import count
+from itertools import count, islice
 
 from gfxctl.output.annotations import annotation
 from gfxctl.output.terminal import say, tell
 from gfxctl.reports.sync import FileChange, ListChange, Sync
 from gfxctl.run.context import Context
-from gfxctl.wording import counted
+from gfxctl.wording import counted, joined
 
 
 def show(report: Sync, context: Context, as_annotations: bool = False) -> None:
     if report.refusal:
         return
     for file in report.files:
-        changes = [change for change in report.changes if change.path == file.path]
         if as_annotations:
             path = os.path.relpath(report.folder / file.path).replace(os.sep, "/")
-            say(_annotation(change, path, report.written) for change in changes)
+            say(_annotation(change, path, report.written) for change in file.changes)
             continue
         if not report.written:
             say(_diff(file))
-        for change in changes:
+        for change in file.changes:
             say([f"{change.path}:{change.line}: list {change.list}"])
             say(f"  {line}" for line in _reasons(change))
+    dropped: dict[str, list[str]] = {}
+    for each in report.dropped:
+        dropped.setdefault(each.list, []).append(each.target)
+    for name, targets in dropped.items():
+        why = f"`gfxctl arch-list {name} --why` gives the reasons."
+        tell("dropped", f"The data rules {joined(targets)} out of the list {name}. {why}")
     places, stale = counted(report.place_count, "place"), len(report.changes)
     if not stale:
         tell("in sync", f"{places}, with nothing to change")
@@ -39,9 +45,16 @@ def show(report: Sync, context: Context, as_annotations: bool = False) -> None:
 
 
 def _diff(file: FileChange) -> Iterator[str]:
-    old, new = map(_numbered, (file.old, file.new))
-    lines = unified_diff(old, new, f"a/{file.path}", f"b/{file.path}", n=1, lineterm="")
-    return (line.partition("\n")[0] for line in lines)
+    yield from (f"--- a/{file.path}", f"+++ b/{file.path}")
+    gained = 0  # lines, by the hunks so far
+    for hunk in file.hunks:
+        old, new = map(_numbered, (hunk.old, hunk.new))
+        for line in islice(unified_diff(old, new, n=1, lineterm=""), 2, None):
+            if head := re.fullmatch(r"@@ -(\d+)(\S*) \+(\d+)(\S*) @@", line):
+                before, after = (int(head[each]) + hunk.line - 1 for each in (1, 3))
+                line = f"@@ -{before}{head[2]} +{after + gained}{head[4]} @@"
+            yield line.partition("\n")[0]
+        gained += len(new) - len(old)
 
 
 def _numbered(text: str) -> list[str]:

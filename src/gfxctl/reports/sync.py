@@ -2,30 +2,25 @@
 
 from __future__ import annotations
 
-import ast
-import json
 import os
-import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from gfxctl.data.catalog import Catalog
-from gfxctl.errors import EXIT_NO, EXIT_YES, InputError, Notice, Warn
-from gfxctl.lists import checkout
-from gfxctl.lists.document import Document
+from gfxctl.errors import EXIT_NO, EXIT_YES, Caution, InputError, Notice
 from gfxctl.lists.facts import families_in
-from gfxctl.lists.places import locate, obstacle, rewritten, sequel, wanted_ids
-from gfxctl.lists.runs import Run, find_items, shown
+from gfxctl.lists.hunks import Hunk
+from gfxctl.lists.runs import shown
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.list_config import Place, words_of
-from gfxctl.run.named_lists import NamedLists, Resolved, why_absent
-from gfxctl.run.writing import Change, write_all
+from gfxctl.run.list_config import Place
+from gfxctl.run.list_files import Broken, ListFile, PlaceState
+from gfxctl.run.named_lists import NamedLists, Resolved, dropped_from, why_absent
+from gfxctl.run.writing import write_all
 from gfxctl.target import processor_of
-from gfxctl.wording import quoted
+from gfxctl.wording import joined, quoted, some
 
 
 @dataclass(frozen=True)
@@ -44,10 +39,17 @@ class ListChange:
     reasons: tuple[Reason, ...]
 
 
+@dataclass(frozen=True)
+class DroppedTarget:
+    list: str
+    target: str
+    reason: str
+
+
 class FileChange(NamedTuple):
     path: str
-    old: str
-    new: str
+    hunks: Sequence[Hunk]
+    changes: Sequence[ListChange]
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class Sync(Report):
     changes: tuple[ListChange, ...]
     place_count: int
     written: bool
+    dropped: tuple[DroppedTarget, ...] = ()  # what a list asks for and the data rules out
     files: tuple[FileChange, ...] = field(default=(), metadata={"json": False})
     folder: Path = field(default=Path(), metadata={"json": False})
     refusal: Notice | None = field(default=None, metadata={"json": False})
@@ -68,14 +71,9 @@ class Sync(Report):
         return self.refusal
 
 
-class _Job(NamedTuple):
-    resolved: Resolved
-    place: Place
-
-
 def sync(inquiry: Inquiry, check: bool) -> Sync:
     """Every file is worked out before the first is written."""
-    config = inquiry.inputs.config
+    config, families = inquiry.inputs.config, families_in(inquiry.catalog)
     placed = [each for each in config.lists.values() if each.places]
     if not config.path or not placed:
         raise InputError(
@@ -87,27 +85,31 @@ def sync(inquiry: Inquiry, check: bool) -> Sync:
         )
     folder = Path(os.path.realpath(config.path.absolute().parent))
     lists = NamedLists(config, inquiry.catalog, inquiry.warn)
-    by_file: dict[Path, list[_Job]] = {}
-    count = sum(len(each.places) for each in placed)
-    for definition in placed:
-        resolved = lists.resolve(definition.name)
-        if refusal := _refusal(resolved):
-            return Sync((), count, False, refusal=refusal)
-        for place in definition.places:
-            path = _inside(folder, place.file, definition.name)
-            by_file.setdefault(path, []).append(_Job(resolved, place))
-    changes: list[ListChange] = []
-    files: dict[Path, FileChange] = {}
-    for path, jobs in by_file.items():
-        name = path.relative_to(folder).as_posix()
-        document = Document(name, _read(path, name, jobs[0].resolved.definition.name))
-        text, found = _synced(document, jobs, inquiry.catalog, inquiry.warn)
-        changes += found
-        if found:
-            files[path] = FileChange(name, document.text, text)
+    resolved = [lists.resolve(each.name) for each in placed]
+    if refusal := next(filter(None, map(_refusal, resolved)), None):
+        return Sync((), sum(len(each.places) for each in placed), False, refusal=refusal)
+    dropped = tuple(_dropped(resolved, inquiry))
+    broken: list[Broken] = []
+    files = [
+        ListFile(path, path.relative_to(folder).as_posix(), places, inquiry.catalog)
+        for path, places in _by_file(folder, resolved, broken).items()
+    ]
+    if broken := broken + [each for file in files for each in file.broken]:
+        raise _all_broken(broken, inquiry)
+    states = [state for file in files for state in file.states]
+    inquiry.warn(
+        *(each for file in files for each in file.warnings), *_hand_edits(states, families)
+    )
+    changed = [
+        FileChange(file.name, file.hunks, [_change(s, families) for s in file.states if s.is_stale])
+        for file in files
+        if file.change
+    ]
     if not check:
-        _write(files)
-    return Sync(tuple(changes), count, bool(files) and not check, tuple(files.values()), folder)
+        hint = "Check its folder's permissions and the free space."
+        write_all([file.change for file in files if file.change], hint)
+    changes = tuple(change for file in changed for change in file.changes)
+    return Sync(changes, len(states), bool(changed) and not check, dropped, tuple(changed), folder)
 
 
 def _refusal(resolved: Resolved) -> Notice | None:
@@ -126,130 +128,84 @@ def _refusal(resolved: Resolved) -> Notice | None:
     )
 
 
-def _inside(folder: Path, file: str, name: str) -> Path:
-    path = Path(os.path.realpath(folder / file))
-    if not path.is_relative_to(folder) or ".git" in path.relative_to(folder).parts:
-        raise InputError(
-            "outside-project",
-            f"lists.{name}: {quoted(file, 200)} is outside the project in {folder}.",
-            "sync writes only below the config's folder, and follows no link out of it.",
-        )
-    return path
+def _dropped(lists: Sequence[Resolved], inquiry: Inquiry) -> Iterator[DroppedTarget]:
+    """One that the config names by itself, and not through a group or a list, is a warning too."""
+    for resolved in lists:
+        name, versions = resolved.definition.name, resolved.versions
+        for verdict, is_named in dropped_from(resolved):
+            yield DroppedTarget(name, verdict.target, verdict.reason)
+            if is_named:
+                end = f"dropped from the list {name} at ROCm {versions.rocm}."
+                one, several = f"is {end} {verdict.reason}", f"are {end} {verdict.reason_for_any}"
+                hint = "Change the list's versions, or add the target to `keep` or to `except`."
+                inquiry.warn(Caution("dropped-target", verdict.target, one, several, hint))
 
 
-def _read(path: Path, file: str, name: str) -> str:
-    try:
-        text = checkout.read_text(path)
-        problem = "is not a text file" if os.path.lexists(path) else "does not exist"
-    except checkout.Unreadable as error:
-        text, problem = None, str(error)
-    if text is None:
-        hint = "`file` is a path from the config's folder, to a file in UTF-8."
-        raise InputError("bad-place", f"lists.{name}: {quoted(file, 200)} {problem}.", hint)
-    return text
+def _by_file(
+    folder: Path, lists: Sequence[Resolved], broken: list[Broken]
+) -> dict[Path, list[tuple[Resolved, Place]]]:
+    by_file: dict[Path, list[tuple[Resolved, Place]]] = {}
+    paths = {place.file for each in lists for place in each.definition.places}
+    real = {file: Path(os.path.realpath(folder / file)) for file in paths}
+    for resolved, place in ((each, place) for each in lists for place in each.definition.places):
+        path = real[place.file]
+        if path.is_relative_to(folder) and ".git" not in path.relative_to(folder).parts:
+            by_file.setdefault(path, []).append((resolved, place))
+        else:
+            message = f"{quoted(place.file, 200)} is outside the project in {folder}."
+            hint = "sync writes only below the config's folder, and follows no link out of it."
+            notice = Notice("outside-project", message, hint)
+            broken.append(Broken(resolved.definition.name, place.file, notice))
+    return by_file
 
 
-def _located(document: Document, jobs: Sequence[_Job]) -> Iterator[tuple[Run, _Job]]:
-    items = find_items(document.text)
-    for job in jobs:
-        try:
-            yield locate(document, items, job.place.after, job.place.skip), job
-        except InputError as error:
-            message = f"lists.{job.resolved.definition.name}: {error.message}"
-            raise InputError(error.code, message, error.hint) from None
+def _all_broken(broken: Sequence[Broken], inquiry: Inquiry) -> InputError:
+    """A run has one error, so of several places each gets a warning and the error names them."""
+    notices = [
+        Notice(notice.code, f"lists.{name}: {notice.message}", notice.hint)
+        for name, _, notice in broken
+    ]
+    if len(notices) == 1:
+        return InputError(notices[0].code, notices[0].message, notices[0].hint)
+    inquiry.warn(*notices)
+    where = some([*dict.fromkeys(f"{name} in {file}" for name, file, _ in broken)], 50)
+    message = f"{len(broken)} places are broken, so no file was changed: {where}."
+    return InputError(notices[0].code, message, "The warnings say how to mend each.")
 
 
-def _synced(
-    document: Document, jobs: Sequence[_Job], catalog: Catalog, warn: Warn
-) -> tuple[str, list[ListChange]]:
-    families = families_in(catalog)
-    located = sorted(_located(document, jobs), key=lambda pair: pair[0].start)
-    for (run, one), (later, other) in pairwise(located):
-        if later.start < run.end:
-            raise InputError(
-                "shared-place",
-                f"lists.{one.resolved.definition.name} and lists.{other.resolved.definition.name} "
-                f"both lead to {document.path}:{document.line(later.start)}.",
-                "Remove one place, or change its `after`.",
-            )
-    items, starts = find_items(document.text), {run.start for run, _ in located}
-    current, changes, wanted = document, [], {}
-    for run, job in reversed(located):  # from the end, so that the other runs stay where they are
-        resolved, line = job.resolved, document.line(run.start)
-        name, targets = resolved.definition.name, [str(each) for each in resolved.targets]
-        if why := obstacle(document, run, families):
-            message = f"lists.{name}: {document.path}:{line} cannot be written, because {why}."
-            raise InputError(
-                "bad-place", message, "Make it a plain row of targets, or drop the place."
-            )
-        ids = wanted_ids(run, targets, families, words_of(resolved.definition.targets))
-        wanted[job.place] = set(ids)
-        if (rest := sequel(document, items, run)) and rest.start not in starts:
-            _tell_of_rest(document, name, rest, ids, warn)
-        own = list(dict.fromkeys(item.id for item in run.items))
-        if set(own) != set(ids):
-            text = rewritten(current, run, ids, job.place.separator, warn)
-            current = Document(document.path, text)
-            added, removed = [i for i in ids if i not in own], [i for i in own if i not in ids]
-            reasons = [_reason(resolved, each, families, each in added) for each in added + removed]
-            added, removed = ([*map(shown, each)] for each in (added, removed))
-            changes.append(
-                ListChange(name, document.path, line, (*added,), (*removed,), (*reasons,))
-            )
-    if changes:
-        _read_back(current, jobs, wanted)
-        if not _parses(current) and _parses(document):
-            raise InputError(
-                "bad-place",
-                f"No file was changed, because the new {document.path} would no longer parse.",
-                "One of its places is no plain row of targets. Rewrite it as one, or drop it.",
-            )
-    return current.text, changes[::-1]
+def _hand_edits(
+    states: Sequence[PlaceState], families: Mapping[str, Sequence[str]]
+) -> Iterator[Notice]:
+    """A change of the config makes all of a list's places differ from it. An edit makes one."""
 
+    def gpus(ids: Sequence[str]) -> set[str]:
+        return {gpu for each in ids for gpu in families.get(each, [processor_of(each)])}
 
-def _tell_of_rest(document: Document, name: str, rest: Run, ids: Sequence[str], warn: Warn) -> None:
-    """A place ends where something else interrupts its targets, which is easy to overlook."""
-    message = (
-        f"lists.{name}: the list goes on at {document.path}:{document.line(rest.start)}, after "
-        "something that is no target, and sync writes only the part before that."
+    differences = [gpus(state.held) ^ gpus(state.wanted) for state in states]
+    places = Counter(state.name for state in states)
+    differing = Counter(
+        (state.name, gpu) for state, each in zip(states, differences, strict=True) for gpu in each
     )
-    hint = "Put the targets together, or give the other part a list of its own."
-    if any(item.id in ids for item in rest.items):
-        raise InputError("split-place", message, hint)
-    warn(Notice("split-place", message, hint))
+    for state, difference in zip(states, differences, strict=True):
+        alone = {gpu for gpu in difference if differing[state.name, gpu] == 1 < places[state.name]}
+        held = gpus(state.held)
+        parts = (("has", sorted(alone & held)), ("lacks", sorted(alone - held)))
+        if alone:
+            what = " and ".join(f"{verb} {joined(names)}" for verb, names in parts if names)
+            yield Notice(
+                "hand-edit",
+                f"{state.path}:{state.line} {what}, unlike the list {state.name} and its other "
+                "places. That looks like an edit by hand, which sync undoes.",
+                f"To keep it, make the same change to lists.{state.name} in the config.",
+            )
 
 
-def _read_back(document: Document, jobs: Sequence[_Job], wanted: Mapping[Place, set[str]]) -> None:
-    """The next run must find every place again, with just what this one wrote."""
-    try:
-        wrong = [
-            job
-            for run, job in _located(document, jobs)
-            if {item.id for item in run.items} != wanted[job.place]
-        ]
-        problem = f"lists.{wrong[0].resolved.definition.name} would not read back." if wrong else ""
-    except InputError as error:
-        problem = error.message
-    if problem:
-        raise InputError(
-            "unstable-place",
-            f"No file was changed, because the new {document.path} could not be synced again: "
-            f"{problem}",
-            "Choose an `after` that holds no target, and keep other names apart from the list.",
-        )
-
-
-def _parses(document: Document) -> bool:
-    """A last guard for the languages that Python itself can read. True for the others."""
-    parsers: dict[str, Callable[[str], object]] = {"py": ast.parse, "json": json.loads}
-    parse = parsers.get(document.path.rpartition(".")[2], str)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            parse(document.text.lstrip("\ufeff"))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return False
-    return True
+def _change(state: PlaceState, families: Mapping[str, Sequence[str]]) -> ListChange:
+    added = [each for each in state.wanted if each not in state.held]
+    removed = [each for each in state.held if each not in state.wanted]
+    reasons = (_reason(state.resolved, each, families, each in added) for each in added + removed)
+    gained, lost = (tuple(map(shown, each)) for each in (added, removed))
+    return ListChange(state.name, state.path, state.line, gained, lost, tuple(reasons))
 
 
 def _reason(
@@ -268,13 +224,8 @@ def _reason(
         return Reason(shown(name), f"The list {definition.name} {source}{at}.")
     if not (gone := [each for each in processors if each not in held]):
         return Reason(name, f"The list {definition.name} spells it with other suffixes.")
-    why = (
-        why_absent(resolved, gone[0])
-        or f"It is not among the targets of the list {definition.name}."
+    why = why_absent(resolved, gone[0]) or (
+        f"It is not among the targets of the list {definition.name}. If it was added here by "
+        "hand, add it to the list in the config, because sync undoes that edit."
     )
     return Reason(shown(name), f"Its member {gone[0]} goes. {why}" if name in families else why)
-
-
-def _write(files: Mapping[Path, FileChange]) -> None:
-    changes = [Change(path, *map(checkout.encoded, each[1:])) for path, each in files.items()]
-    write_all(changes, "Check its folder's permissions and the free space.")

@@ -43,7 +43,7 @@ def _ignored(value: object) -> Texts:
 
 class Place(NamedTuple):
     file: Annotated[str, lambda value: _filled(value).replace("\\", "/")]
-    after: Annotated[str, _filled]
+    after: Annotated[str, _filled] = ""  # without it, the comments `gfxctl: list NAME` in the file
     separator: Annotated[str | None, _separator] = None
     # How many runs of targets lie between `after` and this one.
     skip: Annotated[int, lambda value: size(value) if value else 0] = 0
@@ -52,7 +52,10 @@ class Place(NamedTuple):
 def _places(value: object) -> tuple[Place, ...]:
     """One place may be written without its brackets."""
     is_one = isinstance(value, dict)
-    return (decode(Place, value),) if is_one else decode(tuple[Place, ...], value, "in")
+    places = (decode(Place, value),) if is_one else decode(tuple[Place, ...], value, "in")
+    if any(place.skip and not place.after for place in places):
+        raise Misfit("has a place with `skip` and no `after`.", "Add `after`, or leave `skip` out.")
+    return places
 
 
 class NamedList(NamedTuple):

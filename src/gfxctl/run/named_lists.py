@@ -1,12 +1,16 @@
-"""The targets of the config's named lists. They depend on the config and the data alone."""
+"""The targets of the config's named lists. They depend on the config and the data alone.
+
+`list_files.written_spans` says where in a file they are written.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from gfxctl.data.catalog import Catalog
+from gfxctl.data.model import Verdict
 from gfxctl.errors import InputError, Notice, Warn
 from gfxctl.run.config_format import Config
 from gfxctl.run.list_config import NamedList, words_of
@@ -27,6 +31,7 @@ class Resolved(NamedTuple):
     origins: Mapping[str, str]  # by processor, the entry of `targets` that brought it in
     exempt: frozenset[str]  # processors that a `keep` holds, here or in a list within
     inner: tuple[Resolved, ...]
+    named: frozenset[str]  # processors that `targets` names singly, and not through a group or list
 
     @property
     def targets(self) -> tuple[Target, ...]:
@@ -144,7 +149,15 @@ class NamedLists:
             for target in names.parse([text])
         }
         sifted = sifted._replace(kept=kept)
-        return Resolved(definition, versions, sifted, excepted, origins, frozenset(exempt), within)
+        own_words = words_of(definition.targets)
+        singly = frozenset(
+            each.processor
+            for each in named
+            if each.typed or any(processor_of(word) == each.processor for word in own_words)
+        )
+        return Resolved(
+            definition, versions, sifted, excepted, origins, frozenset(exempt), within, singly
+        )
 
 
 def _refuse_native() -> list[str]:
@@ -164,3 +177,19 @@ def why_absent(resolved: Resolved, processor: str) -> str | None:
         if processor_of(verdict.target) == processor:
             return " ".join((verdict.reason, *verdict.sources[:1]))
     return next(filter(None, (why_absent(each, processor) for each in resolved.inner)), None)
+
+
+def dropped_from(resolved: Resolved) -> Iterator[tuple[Verdict, bool]]:
+    """What the data took out of a list or of those within it, each with whether it was `named`."""
+    settled = {each.processor for each in (*resolved.targets, *resolved.excepted)}
+    found: dict[str, tuple[Verdict, bool]] = {}
+    pending, seen = [resolved], set()
+    for each in pending:
+        if id(each) not in seen:
+            seen.add(id(each))
+            pending += each.inner
+            for verdict in each.sifted.dropped:
+                name = processor_of(verdict.target)
+                if name not in settled and (name not in found or name in each.named):
+                    found[name] = verdict, name in each.named
+    return iter(found.values())
