@@ -176,7 +176,7 @@ def test_every_form_is_found_and_adopted_as_it_is(gfxctl, project, form):
     name, text = FORMS[form]
     targets = ["gfx942", "gfx940", "gfx1250", "gfx1037"]
     root = project({name: text(targets)})
-    result = gfxctl("lint", "--draft", "--json").json["result"]
+    result = gfxctl("lint", "--draft", "--all", "--json").json["result"]
     assert targets in [each["targets"] for each in result["lists"]]
     project({"gfxctl.toml": result["draft"]})
     run = gfxctl("sync")

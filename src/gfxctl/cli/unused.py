@@ -9,6 +9,7 @@ from gfxctl.wording import quoted
 SINGLE = (
     *("--rocm", "--pytorch", "--os", "--sysroot", "--config", "--compiler", "--python"),
     *("--format", "--var", "--baseline", "--output", "--wave-size"),
+    *("--add", "--like", "--retire"),
 )
 _ALIASES = {"-o": "--output", "--shell": "--format"}
 

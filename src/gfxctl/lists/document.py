@@ -13,6 +13,7 @@ from pathlib import PurePosixPath
 
 # How far along a line we look. It keeps the time for a minified file linear.
 REACH = 400
+_SLICE = 1 << 18  # characters that are split into lines at a time, to save memory
 
 _SUFFIXES = {
     "c": "c cc cpp cxx c++ cu cuh h hh hpp hxx h++ hip inc inl ipp tpp tcc cl def",
@@ -40,6 +41,10 @@ _TEST = re.compile(
     r"(^|/)(\w+[_-])?(tests?|testing|testdata|fixtures|unittests?)/|(^|/)test_[^/]*$|[_.]tests?\.\w+$"
 )
 _HISTORY = re.compile(r"change-?log|(^|/)(changes|news|history)\b|release.?notes|(^|/)blogs?/")
+_ROCM_VERSION = re.compile(
+    r"rocm(?:/[\w./-]{1,40}:|[\w-]{0,12}?[\"' ]{0,2}[-_=: ]{0,2}[\"' v]{0,2})(?:[3-9]|1\d)\.\d"
+)
+QUOTED_CODE = ("patch", "diff", "s", "ll", "mir", "mlir")
 _STRING = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'"""
 _HASH = re.compile(rf"{_STRING}|(?P<comment>(?<!\S)#|^\s*(?:REM\b|rem\b|::))")
 _SLASHES = re.compile(rf"{_STRING}|(?P<comment>(?<!:)//|/\*(?=(?:(?!\*/).)*\*/\s*(?:$|//)))")
@@ -88,6 +93,22 @@ class Document:
     def is_history(self) -> bool:
         return self.language in ("prose", "other") and bool(_HISTORY.search(self.inner))
 
+    @property
+    def is_quoted_code(self) -> bool:
+        """A patch or a compiler's output: it may need a new GPU, but is no file to edit."""
+        return self.inner.rpartition(".")[2] in QUOTED_CODE
+
+    @cached_property
+    def pins_rocm(self) -> bool:
+        """Whether its name or its code, and not just a comment, names a version of ROCm."""
+        found = (match.start() for match in _ROCM_VERSION.finditer(self.lower))
+        return bool(_ROCM_VERSION.search(self.inner)) or not all(map(self.in_comment, found))
+
+    @cached_property
+    def lower(self) -> str:
+        """The text in lower case with the same offsets, which `str.lower` does not promise."""
+        return self.text.encode("ascii", "replace").lower().decode()
+
     @cached_property
     def addresses_us(self) -> bool:
         return "gfxctl:" in self.text
@@ -99,17 +120,29 @@ class Document:
     @cached_property
     def _breaks(self) -> Sequence[int]:
         """Where each line but the first starts. No Python code runs per line."""
-        return array("I", map(add, accumulate(map(len, self.text.split("\n")[:-1])), count(1)))
+        breaks = array("I")
+        for start in range(0, len(self.text), _SLICE):
+            lengths = map(len, self.text[start : start + _SLICE].split("\n")[:-1])
+            breaks.extend(map(add, accumulate(lengths), count(start + 1)))
+        return breaks
+
+    @property
+    def line_count(self) -> int:
+        return len(self._breaks) + 1
+
+    def offset(self, line: int) -> int:
+        """Where that line starts, or past the last line, where the text ends."""
+        if line > self.line_count:
+            return len(self.text)
+        return self._breaks[line - 2] if line > 1 else 0
 
     def line(self, offset: int) -> int:
         return bisect_right(self._breaks, offset) + 1
 
     def lines(self, first: int, last: int) -> str:
         """The text of those lines, which may lie outside the file."""
-        breaks = self._breaks
-        start = breaks[min(first - 2, len(breaks) - 1)] if first > 1 and breaks else 0
-        end = breaks[last - 1] if 0 < last <= len(breaks) else len(self.text)
-        return self.text[start : min(end, start + REACH * (last - first + 1))]
+        start = self.offset(first)
+        return self.text[start : min(self.offset(last + 1), start + REACH * (last - first + 1))]
 
     def before(self, offset: int) -> str:
         """The line up to `offset`."""

@@ -32,7 +32,10 @@ def finding(
     error: bool = False,
 ) -> ListFinding:
     severity, path = _severity(listing, error), listing.document.path
-    return ListFinding(code, severity, path, listing.line, tuple(targets), message, fix)
+    line, last, is_habit = listing.line, listing.last_line, listing.kind in ("condition", "prose")
+    return ListFinding(
+        code, severity, path, line, tuple(targets), message, fix, last, is_habit=is_habit
+    )
 
 
 def _severity(listing: Listing | None, certain: bool) -> Literal["error", "warning"]:
@@ -75,6 +78,9 @@ def unknown_names(file: Survey, facts: Facts, defined: Collection[str]) -> Itera
             (item.name,),
             message,
             fix,
+            listing.last_line if listing else document.line(item.start),
+            first_line=listing.line if listing else None,
+            is_habit=True,
         )
 
 
@@ -190,16 +196,13 @@ def refusals(listing: Listing, facts: Facts) -> Iterator[ListFinding]:
                 )
 
 
-def uncompilable(
-    listing: Listing, facts: Facts, rocm: str | None, stated: bool
-) -> Iterator[ListFinding]:
-    """`stated` says that the version comes from the user, and not from the text near the list."""
+def uncompilable(listing: Listing, facts: Facts, rocm: str | None) -> Iterator[ListFinding]:
     if listing.is_exclusion or listing.document.is_test or listing.kind == "pattern":
         return
     version = rocm or facts.newest
     names = dict.fromkeys(item.name for item in listing.items if item.name in facts.suffixes)
     refused = {n: facts.dropped_in(n, version) for n in names if facts.cannot_compile(n, version)}
-    error = stated and listing.goes_to_compiler
+    error = bool(rocm) and listing.goes_to_compiler
     if retired := [name for name, once in refused.items() if once]:
         message = f"The compiler dropped {joined(retired)} in ROCm {refused[retired[0]]}."
         fix = (

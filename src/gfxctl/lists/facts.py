@@ -8,7 +8,7 @@ from functools import cached_property
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.errors import Notice
-from gfxctl.target import Target
+from gfxctl.target import Target, sort_key
 
 
 def families_in(catalog: Catalog) -> dict[str, Sequence[str]]:
@@ -22,6 +22,7 @@ class Facts:
     """A version is text such as "7.2". None stands for a list that names no ROCm version."""
 
     names: Collection[str]  # every processor that a compiler has known, generic ones too
+    design_of: Mapping[str, str]  # the architecture, such as rdna3.5, of retired GPUs too
     suffixes: Mapping[str, Collection[str]]  # the settings that each takes, where that is known
     members: Mapping[str, Sequence[str]]  # of generic targets and of families such as gfx110x
     lines: Sequence[Sequence[str]]  # architectures that follow one another: cdna1, cdna2, ...
@@ -29,15 +30,35 @@ class Facts:
     # The targets that AMD lists as supported. Without a version, those listed for a year or more.
     mainstream: Callable[[str | None], Collection[str]]
     newest: str
-    is_release: Callable[[str], bool]
+    are_twins: Callable[[str, str], bool]  # the same architecture, registers and shared memory
     cannot_compile: Callable[[str, str], bool]  # for a target, at a version
     debut: Callable[[str], int]  # orders targets by the first release that could compile for them
     dropped_in: Callable[[str, str], str | None]  # the release, up to a version, that dropped it
+    # Whether a target has a component, a builtin or an instruction. None if no source says.
+    has: Callable[[str, str], bool | None]
+    title: Callable[[str], str]  # of a component
     conflict: Callable[[Sequence[Target]], Notice | None]  # why clang refuses them together
 
     @cached_property
     def architecture_of(self) -> Mapping[str, str]:
         return {name: each for each, names in self.architectures.items() for name in names}
+
+    @cached_property
+    def gpus(self) -> Collection[str]:
+        """The names of real chips."""
+        return dict.fromkeys(name for name in self.names if name[3:].isalnum() and name[0] == "g")
+
+    def generation(self, gpu: str) -> str:
+        """Its architecture, with RDNA3.5 as rdna3. Where none is known, gfx117 for gfx1170."""
+        return self.design_of.get(gpu, gpu[:-1]).partition(".")[0]
+
+    def line_of(self, gpu: str) -> str:
+        """`cdna`, `rdna` or `gcn`. Where no architecture is known, that of the name before it."""
+        known = (each for each in self.design_of if sort_key(each) <= sort_key(gpu))
+        design = (
+            self.design_of.get(gpu) or self.design_of[max(known, key=sort_key, default="gfx803")]
+        )
+        return design.rstrip("0123456789.")
 
     @cached_property
     def _by_prefix(self) -> Mapping[str, Sequence[str]]:

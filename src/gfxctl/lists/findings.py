@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from gfxctl.lists.document import Document
@@ -17,10 +18,18 @@ Code = Literal[
     "missing-target",
     "lists-disagree",
     "prefix-test",
+    "treats-differently",
+    "names-retired",
 ]
 CODES: tuple[Code, ...] = get_args(Code)
 
 _SILENCER = re.compile(r"gfxctl: ?ignore\b(?:\[([^\]\n]*)\])?")
+
+
+@dataclass(frozen=True)
+class Repeat:
+    path: str
+    line: int
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,30 @@ class ListFinding:
     targets: tuple[str, ...]
     message: str
     fix: str
+    end_line: int
+    edit: Literal["made", "possible", "manual"] | None = None  # with --add and --retire
+    also: tuple[Repeat, ...] = ()  # the other places of which the same holds
+    # The first line of its list, where a comment may silence it too.
+    first_line: int | None = field(default=None, metadata={"json": False})
+    # Whether its repeats in other files fold into it, as well as those in its own.
+    is_habit: bool = field(default=False, metadata={"json": False})
+    source: str = field(default="", metadata={"json": False})  # the text of its line
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.first_line or self.line, self.end_line
+
+
+def folded(findings: Iterable[ListFinding]) -> list[ListFinding]:
+    """Warnings of one code about the same targets become one. Each error stays."""
+    alike: dict[object, list[ListFinding]] = {}
+    for each in findings:
+        key = each.code, frozenset(each.targets), each.is_habit or each.path
+        alike.setdefault(each if each.severity == "error" else key, []).append(each)
+    return [
+        replace(first, also=tuple(Repeat(each.path, each.line) for each in others))
+        for first, *others in alike.values()
+    ]
 
 
 def silenced(document: Document, first: int, last: int) -> set[str]:

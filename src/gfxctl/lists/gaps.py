@@ -1,143 +1,122 @@
-"""What a list leaves out: a sibling or successor of its GPUs, or what its copies have."""
+"""What a list or a test leaves out. Each rule asks `lint --add`'s question of a pair of GPUs."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
-from gfxctl.lists.entries import finding
+from gfxctl.lists.decisions import Decision
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.findings import ListFinding
+from gfxctl.lists.gates import Gates
 from gfxctl.lists.listings import Listing
-from gfxctl.lists.runs import in_one_array
-from gfxctl.lists.survey import Survey
 from gfxctl.target import sort_key
 from gfxctl.wording import joined
 
-_LADDER_LINES = 12  # tests that are no further apart than this decide one thing together
 _VARIABLE = re.compile(r"(;|\s+)\$[{(]\w*(?i:target|arch|gpu|gfx)\w*[})]")
-_MOST_PEERS = 200  # a list is compared with this many others, the commonest first
+_MOST_PEERS = 200  # a list is compared with this many others, which keeps the time linear
 
 
-@dataclass
+@dataclass(eq=False)
 class Whole:
-    """Lists that are judged as one: a variable with its additions, or the steps of a ladder."""
+    """Decisions that are judged as one: a table, a ladder, or a variable with its additions."""
 
-    parts: list[Listing]
-    held: set[str] = field(default_factory=set)
-    nearby: set[str] = field(default_factory=set)  # GPUs that the code next to it deals with
-    excused: set[str] = field(default_factory=set)  # left out on purpose
-    rocm: str | None = None
+    parts: Sequence[Decision]
+    facts: Facts
+    in_file: Collection[str]  # the GPUs that any code of its file takes in
+    excused: Collection[str]  # left out on purpose
+    rocm: str | None  # the version that the user or the config gives for it
+    is_written: bool  # by sync
 
     @property
-    def first(self) -> Listing:
+    def first(self) -> Decision:
         return self.parts[0]
 
-    @property
-    def is_choice_of_one(self) -> bool:
-        """One GPU, or one in each branch of a Makefile: nobody meant it to be complete."""
-        if len(self.parts) > 1 and self.first.items[0].wrap:
-            return len(self.held) < 2
-        return all(len(part.items) == 1 for part in self.parts)
+    @cached_property
+    def listing(self) -> Listing | None:
+        return next((part.listing for part in self.parts if part.listing), None)
 
+    @cached_property
+    def is_build(self) -> bool:
+        return bool(self.listing and self.listing.kind == "build")
 
-def wholes(file: Survey, facts: Facts, rocm: Callable[[Listing], str | None]) -> list[Whole]:
-    found: list[Whole] = []
-    by_label: dict[str, Whole] = {}
-    for listing in (each for each in file.listings if each.kind != "pattern"):
-        if listing.extends and listing.label in by_label:
-            whole = by_label[listing.label]
-        elif found and _continues(found[-1].parts[-1], listing):
-            whole = found[-1]
-        else:
-            found.append(whole := Whole([]))
-        by_label[listing.label] = whole
-        whole.parts.append(listing)
+    @cached_property
+    def is_test(self) -> bool:
+        return not self.is_build and any(part.is_test for part in self.parts)
+
+    @cached_property
+    def is_exclusion(self) -> bool:
+        return bool(self.listing and self.listing.is_exclusion)
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        mentions = (each for part in self.parts for each in part.mentions)
         # To the compiler a prefix is a mistake, and stands for nothing.
-        names = {i.name for i in listing.items}
-        names -= {
-            n
-            for n in names
-            if listing.goes_to_compiler and n not in facts.members and facts.caught_by(n)
-        }
-        whole.held.update(each for name in names for each in facts.processors(name))
-    by_line: dict[int, set[str]] = {}
-    for item in file.items if found else ():
-        by_line.setdefault(file.document.line(item.start), set()).add(item.name)
-    in_file = {each for name in set().union(*by_line.values()) for each in facts.processors(name)}
-    for whole in found:
-        # A version above a list that is built up in steps belongs to one step.
-        whole.rocm = rocm(whole.first) if len(whole.parts) == 1 else None
-        last = whole.parts[-1]
-        if last.kind == "build" and _VARIABLE.match(file.document.text, last.items[-1].end):
-            whole.nearby = in_file  # it may hold any of them
-        elif whole.first.kind != "build":
-            lines = range(
-                whole.first.line - _LADDER_LINES, whole.parts[-1].last_line + _LADDER_LINES
-            )
-            names = {name for line in lines for name in by_line.get(line, ())}
-            whole.nearby = {each for name in names for each in facts.processors(name)}
-            # The project's own macros, as in `defined(__gfx906__) || defined(RDNA2)`.
-            tests = file.document.lines(whole.first.line, whole.parts[-1].last_line)
-            for each in architectures_in(" ".join(re.findall(r"defined\(\w+", tests)), facts):
-                whole.nearby.update(facts.architectures[each])
-    return found
+        whole_names = bool(self.listing and self.listing.goes_to_compiler)
+        kept = (m.gpus for m in mentions if not whole_names or m.form in ("name", "family"))
+        return frozenset().union(*kept)
 
+    @cached_property
+    def architectures(self) -> set[str]:
+        return {self.facts.design_of[gpu] for gpu in self.held if gpu in self.facts.design_of}
 
-def _continues(previous: Listing, listing: Listing) -> bool:
-    if listing.kind == "prose":
-        return previous.last_line == listing.line
-    if listing.line - previous.last_line > _LADDER_LINES:
-        return False
-    if previous.items[0].wrap == listing.items[0].wrap == "__":
+    @cached_property
+    def is_choice(self) -> bool:
+        """One GPU to build for, or one in each branch: nobody meant it to be complete."""
+        if self.is_test:
+            return False
+        is_values = self.is_build and not self.listing.extends if self.listing else False
+        return len(self.held) < 2 or (is_values and all(len(p.gpus) == 1 for p in self.parts))
+
+    @cached_property
+    def has_own_version(self) -> bool:
+        """Whether the text ties it to a ROCm version. Which one, lint does not guess."""
+        if self.is_written:
+            return False
+        pinned = not self.is_test and self.first.document.pins_rocm
+        return pinned or all(part.depends_on_version for part in self.parts)
+
+    def lacks(self, gpu: str) -> bool:
+        if gpu in self.held or gpu in self.excused:
+            return False
+        last = self.parts[-1]
+        if self.is_build and _VARIABLE.match(
+            last.document.text, last.runs[-1].end if last.runs else 0
+        ):
+            return gpu not in self.in_file  # the variable at its end may hold any of those
+        if self.has_own_version:  # any compiler that takes the list takes what came out with it
+            debuts = [self.facts.debut(each) for each in self.held if each in self.facts.suffixes]
+            return self.facts.debut(gpu) <= max(debuts, default=0)
         return True
-    if previous.kind == listing.kind == "condition" and listing.is_later_step:
-        return True
-    return in_one_array(listing.document, previous.items[-1], listing.items[0])
 
 
-def missing(whole: Whole, facts: Facts, in_project: Collection[str]) -> Iterator[ListFinding]:
-    """`in_project` are the GPUs that the project builds for somewhere."""
-    first = whole.first
-    if first.kind == "prose" or first.document.is_test or first.is_exclusion:
+def missing(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
+    """`built` are the GPUs that the project builds for somewhere."""
+    if whole.first.is_prose or whole.is_choice:
         return
-    known = whole.held | whole.nearby | whole.excused
-    written = {item.name for part in whole.parts for item in part.items}
-    for part in whole.parts:
-        yield from _incomplete_architecture(part, facts, written | whole.excused)
-    if whole.is_choice_of_one or (len(whole.parts) == 1 and _architecture_named(first, facts)):
+    if whole.is_exclusion:
+        yield from _exclusion_lacks(whole, gates, built)
         return
+    if found := list(_architecture_incomplete(whole)):
+        yield from found
+        return
+    facts = whole.facts
     usual = set(facts.mainstream(whole.rocm))
-    if not whole.rocm and first.kind == "build":
-        usual |= {each for each in facts.mainstream(facts.newest) if each in in_project}
-    have = {facts.architecture_of[n] for n in whole.held if n in facts.architecture_of}
+    if not whole.rocm:
+        usual.update(gpu for gpu in facts.mainstream(facts.newest) if gpu in built)
     reasons: dict[str, str] = {}
-    for architecture in sorted(have - {"gcn"}):
-        members = facts.architectures[architecture]
-        lacking = [each for each in members if each in usual and each not in known]
-        held = [each for each in members if each in written]
-        # One chip of an architecture in a short test is that chip on purpose.
-        mostly = len(usual & {*held}) >= len(lacking) and (len(have) > 2 or len(held) > 1)
-        if lacking and held and (mostly or first.kind == "build"):
-            reasons.update(dict.fromkeys(lacking, f"the same architecture as {held[0]}"))
-    latest = max((facts.debut(name) for name in written if name in facts.suffixes), default=0)
-    lines = () if first.is_for_old_gpus and first.kind != "build" else facts.lines
-    for line in (line for line in lines if len(have & {*line}) > 1 or len(have) > 2):
-        older = None
-        for position, architecture in enumerate(line):
-            members = facts.architectures[architecture]
-            if held := [each for each in members if each in whole.held]:
-                older = held[0]
-            elif older and known.isdisjoint(members):
-                lacking = [each for each in members if each in usual]
-                if have.isdisjoint(line[position:]):
-                    # Whoever named a much later GPU of another kind knew of these.
-                    lacking = [each for each in lacking if latest - facts.debut(each) < 3]
-                elif first.kind != "build" and len(whole.parts) < 4:
-                    continue  # a short test that skips a generation has chosen its GPUs
-                reasons.update(dict.fromkeys(lacking, f"a later generation than {older}"))
+    for rule, words in (
+        (_siblings, "the same architecture as"),
+        (_successors, "a later generation than"),
+    ):
+        for new, old in rule(whole):
+            if new in usual and whole.lacks(new):
+                part = next(part for part in whole.parts if old in part.gpus)
+                if not gates.objection(part, new, old):
+                    reasons.setdefault(new, f"{words} {old}")
     if not reasons:
         return
     names = sorted(reasons, key=sort_key)
@@ -145,105 +124,128 @@ def missing(whole: Whole, facts: Facts, in_project: Collection[str]) -> Iterator
         f"{joined([name for name in names if reasons[name] == reason])} ({reason})"
         for reason in dict.fromkeys(reasons[name] for name in names)
     ]
-    if first.kind == "condition" and whole.parts[-1].line > first.last_line:
-        subject = f"The tests from here to line {whole.parts[-1].last_line} have no case for"
+    if whole.is_test and whole.parts[1:]:
+        subject = f"The tests from here to line {whole.parts[-1].last} have no case for"
     else:
-        subject = f"This {'test' if first.kind == 'condition' else 'list'} lacks"
-    fix = f"Add {'them' if names[1:] else 'it'}, unless that is on purpose."
-    yield finding(first, "missing-target", names, f"{subject} {joined(clauses)}.", fix)
+        subject = f"This {'test' if whole.is_test else 'list'} lacks"
+    yield _finding(whole, names, f"{subject} {joined(clauses)}.")
 
 
-def architectures_in(text: str, facts: Facts) -> set[str]:
-    """The architectures that names such as IS_RDNA3_5 speak of."""
-    found = re.findall(r"([cr]dna)[ _-]?(\d)(?:[._](5))?(?![\d+])", text.lower())
-    names = {f"{line}{major}{'.5' * bool(half)}" for line, major, half in found}
-    return names & facts.architectures.keys()
+def _siblings(whole: Whole) -> Iterator[tuple[str, str]]:
+    """GPUs of an architecture that it has. A test is held only to chips that are built alike."""
+    facts = whole.facts
+    for old in sorted(whole.held & facts.design_of.keys(), key=sort_key):
+        design = facts.design_of[old]
+        for new in facts.architectures.get(design, ()) if design != "gcn" else ():
+            if not whole.is_test or (facts.are_twins(new, old) and new not in whole.in_file):
+                yield new, old
 
 
-def _architecture_named(listing: Listing, facts: Facts) -> str | None:
-    named = architectures_in(listing.label, facts)
-    return named.pop() if len(named) == 1 else None
+def _successors(whole: Whole) -> Iterator[tuple[str, str]]:
+    """GPUs of a later architecture in a line that it has, where it has none of that architecture.
 
-
-def _incomplete_architecture(
-    listing: Listing, facts: Facts, known: Collection[str]
-) -> Iterator[ListFinding]:
-    if architecture := _architecture_named(listing, facts):
-        members = facts.architectures[architecture]
-        own = {each for item in listing.items for each in facts.processors(item.name)}
-        lacking = [each for each in members if each not in own and each not in known]
-        if own & {*members} and lacking:
-            verb = "are" if lacking[1:] else "is"
-            message = (
-                f"{listing.label} lacks {joined(lacking)}, which {verb} {architecture.upper()} too."
+    A list that is meant to be complete is asked for every later one. A test or a table is asked
+    only for the one after its newest, and only if the file does not deal with it elsewhere.
+    """
+    facts = whole.facts
+    if whole.first.titles or (not whole.is_test and len(whole.architectures) < 2):
+        return
+    for line in facts.lines:
+        held = [n for n, each in enumerate(line) if each in whole.architectures]
+        for later in range(held[0] + 1, len(line)) if held else ():
+            older = line[max(n for n in held if n <= later)]
+            members = facts.architectures[line[later]]
+            is_next = (
+                later == held[-1] + 1
+                or facts.generation(members[0]) > line[held[-1]][:5] == line[later - 1][:5]
             )
-            fix = f"Add {'them' if lacking[1:] else 'it'}, unless that is on purpose."
-            yield finding(listing, "missing-target", lacking, message, fix)
+            if later in held or not (
+                whole.is_build or (is_next and {*members}.isdisjoint(whole.in_file))
+            ):
+                continue
+            old = min(
+                (gpu for gpu in whole.held if facts.design_of.get(gpu) == older), key=sort_key
+            )
+            yield from ((new, old) for new in members)
 
 
-def disagreements(
-    found: Sequence[Whole], facts: Facts, is_named: Callable[[Listing], bool]
-) -> Iterator[ListFinding]:
-    """A list that lacks what a near copy has. `is_named` tells the lists that the config writes."""
-    lists = [
-        whole
-        for whole in found
-        if whole.first.kind != "condition" and not whole.is_choice_of_one
-        if not (whole.first.document.is_test or whole.first.is_exclusion)
-    ]
-    sources = [whole for whole in lists if whole.first.kind != "prose"]
-    copies = Counter(frozenset(whole.held) for whole in sources)
-    distinct = {
-        (frozenset(w.held), w.first.label, w.rocm, w.first.on_windows): w for w in reversed(sources)
-    }
-    ranked = sorted(distinct.items(), key=lambda pair: -copies[pair[0][0]])[:_MOST_PEERS]
-    for whole in (each for each in lists if not is_named(each.first)):
-        own = copies[frozenset(whole.held)]
-        rivals = [
-            (copies[key[0]], -len(peer.held ^ whole.held), -number, peer)
-            for number, (key, peer) in enumerate(ranked)
-            if (whole.held < peer.held or own < copies[key[0]]) and _are_copies(whole, peer)
-        ]
-        # A list that most copies share is not behind one that adds only rare or old GPUs.
-        usual = facts.mainstream(whole.rocm or facts.newest)
-        for count, _, _, peer in sorted(rivals, key=lambda rival: rival[:3], reverse=True):
-            lacking = sorted(peer.held - whole.held - whole.nearby - whole.excused, key=sort_key)
+def _architecture_incomplete(whole: Whole) -> Iterator[ListFinding]:
+    """A macro or a variable that is named for an architecture, and lacks some of it."""
+    for part in whole.parts:
+        titles = {each.base for each in part.titles if each.form == "architecture"}
+        if len(titles) == 1 and part.named and part.listing:
+            members = whole.facts.architectures.get(title := titles.pop(), ())
+            lacking = [gpu for gpu in members if whole.lacks(gpu)]
+            if lacking and not part.named.isdisjoint(members):
+                verb = "are" if lacking[1:] else "is"
+                message = f"This lacks {joined(lacking)}, which {verb} {title.upper()} too."
+                yield _finding(whole, lacking, message, part)
+
+
+def _exclusion_lacks(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
+    """A list that keeps GPUs from a library, without one that the project builds for and that lacks it."""
+    facts = whole.facts
+    for gate in gates.of(whole.first)[:1]:
+        candidates = sorted((gpu for gpu in built if gpu in facts.design_of), key=sort_key)
+        lacking = [g for g in candidates if gate.open_to(g, facts) is False and whole.lacks(g)]
+        if lacking and any(gate.open_to(gpu, facts) is False for gpu in whole.held):
+            verb = "lack" if lacking[1:] else "lacks"
+            message = f"This list does not leave out {joined(lacking)}, which {verb} {gate.title}."
+            yield _finding(whole, lacking, message)
+
+
+def _finding(
+    whole: Whole, names: Sequence[str], message: str, part: Decision | None = None
+) -> ListFinding:
+    fix = f"Add {'them' if names[1:] else 'it'}, unless that is on purpose."
+    return (part or whole.first).finding("missing-target", names, message, fix, not whole.is_build)
+
+
+def disagreements(wholes: Sequence[Whole], facts: Facts) -> Iterator[ListFinding]:
+    """A list of all the project's GPUs that holds most, but not all, of another such list."""
+    lists = [whole for whole in wholes if _is_complete(whole)]
+    copies = Counter(whole.held for whole in lists)
+    peers: dict[object, Whole] = {}
+    for whole in sorted(lists, key=lambda whole: -copies[whole.held]):
+        assert whole.listing
+        peers.setdefault((whole.held, whole.rocm, whole.listing.on_windows), whole)
+    ranked = list(peers.values())[:_MOST_PEERS]
+    for whole in (each for each in lists if not each.is_written):
+        for peer in (peer for peer in ranked if _is_fuller_copy(peer, whole)):
+            version = whole.rocm or facts.newest
             lacking = [
-                name
-                for name in lacking
-                if name in facts.names and not facts.is_retired(name, whole.rocm or facts.newest)
+                gpu
+                for gpu in sorted(peer.held - whole.held, key=sort_key)
+                if gpu in facts.suffixes and whole.lacks(gpu) and not facts.is_retired(gpu, version)
             ]
-            if any(name in usual for name in lacking) or (lacking and count >= own):
+            # What most copies agree on is not behind a list that adds only rare or old GPUs.
+            count = copies[peer.held]
+            if lacking and (
+                count >= copies[whole.held] or {*lacking} & {*facts.mainstream(version)}
+            ):
                 others = f" (and {count - 1} more like it)" if count > 1 else ""
-                copy = f"its copy at {peer.first.place}{others}"
-                message = f"This list lacks {joined(lacking)}, which {copy} has."
+                place = f"{peer.first.document.path}:{peer.first.line}{others}"
+                message = f"This list lacks {joined(lacking)}, which its copy at {place} has."
                 fix = "If they should agree, write both from one named list: see `lint --draft`."
-                yield finding(whole.first, "lists-disagree", lacking, message, fix)
+                yield whole.first.finding("lists-disagree", lacking, message, fix)
                 break
 
 
-def _are_copies(whole: Whole, peer: Whole) -> bool:
-    one, other = whole.first, peer.first
-    shared = len(whole.held & peer.held)
-    if shared < 2 or peer.held <= whole.held:
+def _is_complete(whole: Whole) -> bool:
+    listing = whole.listing
+    if not listing or whole.first.is_prose or whole.is_test or whole.is_exclusion:
         return False
-    if one.kind == "prose" and len(peer.held - whole.held) > 3:
-        return False
-    if one.on_windows != other.on_windows:
-        return False
-    if whole.rocm and peer.rocm and whole.rocm.split(".")[:2] != peer.rocm.split(".")[:2]:
-        return False
-    # Neighbours in one file were written side by side, and differ on purpose.
-    if one.document is other.document and (
-        one.label != other.label or abs(one.line - other.line) < 60
-    ):
-        return False
-    likeness = shared / len(whole.held | peer.held)
-    if one.kind == "prose":
-        return other.kind == "build" and len(one.items) >= 5 and likeness >= 0.75
-    inside = shared >= 0.8 * len(whole.held)
-    if one.label == other.label and re.search(r"(?i)arch|gfx|target|gpu", one.label):
-        return (likeness >= 0.5 and (shared > 2 or one.kind == "build")) or (shared > 3 and inside)
-    if one.kind == other.kind == "build":
-        return likeness >= 0.5 and inside
-    return shared >= 5 and likeness >= 0.75 and one.is_projects_own and other.is_projects_own
+    return listing.is_projects_own and not whole.is_choice
+
+
+def _is_fuller_copy(peer: Whole, whole: Whole) -> bool:
+    assert peer.listing
+    assert whole.listing
+    return (
+        whole.held < peer.held
+        and 2 * len(whole.held) > len(peer.held)
+        and whole.rocm == peer.rocm
+        and whole.listing.on_windows == peer.listing.on_windows
+        # Lists in one file were written side by side, and differ on purpose.
+        and whole.first.document is not peer.first.document
+    )

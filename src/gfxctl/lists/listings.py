@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -28,7 +28,6 @@ _CHOICES = re.compile(r"(?i)support|allow|known|valid|avail|choices|options|(?:\
 _EXCLUSIONS = re.compile(
     r"(?i)unsupported|exclu|skip|disable|deny|block|broken|remove|deprecat|legacy|(?:\b|_)not?_"
 )
-_OLD = re.compile(r"(?i)older|earlier|\bpre[-_]|\bold[ _]|and below")
 _LABEL = re.compile(
     r"(?:\b(?:set\s*\(|SET\s*\(|list\s*\(\s*APPEND)|#\s*define\s|\bENV\s)\s*(\w+)"
     r"|(?<![\w-])-{0,2}(?:(?<=-)D)?([A-Za-z_][\w-]*)(?:\[\w*\])?[\"']?"
@@ -38,12 +37,6 @@ _TEST = re.compile(r"(?:\bin|MATCHES|=~|startswith|IN_LIST)\s*[(\[{\"'^]*$")
 _MESSAGE = re.compile(r"(?i)(?:(?<![\w-])[a-z]{2,}[,.:]? ){3}|^[\"'](Use|Set|Please|Try) ")
 _EXAMPLE = re.compile(
     r"(?i)\be\.g\b|\b(for example|such as)\b|\bexamples?:|^\s*(description|name):|^\s*echo \" "
-)
-_ROCM = re.compile(
-    r"(?:rocm|therock|hip_version)[a-z_/-]{0,24}?"
-    r"(?:(?:ubuntu|almalinux|centos|debian)-[\d.]+)?[\"'}) :=<>]{0,8}"
-    r"(?:(?:version_)?(?:less|greater|equal)\w* \"?)?v?"
-    r"(?:(\d\d?)[._](\d\d?)(?:\.(\d)\b)?|(\d\d?)(\d\d)\d\d\b)"
 )
 _OS = re.compile(r"(?i)(windows|win32|win64|msvc)|linux|ubuntu")
 _OS_OR_ELSE = ("win", "msvc", "linux", "ubuntu", "else")
@@ -85,10 +78,6 @@ class Listing:
         return self.document.line(self.items[-1].end)
 
     @property
-    def place(self) -> str:
-        return f"{self.document.path}:{self.line}"
-
-    @property
     def goes_to_compiler(self) -> bool:
         return self.is_one_value and bool(_COMPILER_VARIABLE.search(self.label))
 
@@ -100,14 +89,6 @@ class Listing:
             return self.kind == "build"
         earlier = self.document.code_before(self.items[0].start)
         return not (self.items[0].wrap or joint.lead.startswith("- ") or earlier.endswith("["))
-
-    @property
-    def is_for_old_gpus(self) -> bool:
-        return bool(_OLD.search(self.document.lines(self.line - 1, self.last_line)))
-
-    @property
-    def is_later_step(self) -> bool:
-        return bool(_LATER_STEP.match(self.document.before(self.items[0].start)))
 
     @property
     def is_example(self) -> bool:
@@ -135,26 +116,10 @@ class Listing:
         again = re.search(r"""\$[{(]?(?:env:)?(\w+)[})]?[;, "']*$""", before)
         return bool(_ADDS.search(before) or (again and again[1] == self.label))
 
-    @property
-    def _above(self) -> str:
-        return self.document.lines(self.line - _HINT_LINES, self.line)
-
-    def rocm(self, is_release: Callable[[str], bool]) -> str | None:
-        """The ROCm version that the lines above it, or the file's name, mention last."""
-        return next(filter(is_release, reversed(self._versions)), None)
-
-    @cached_property
-    def _versions(self) -> list[str]:
-        text = f"{self.document.inner}\n{self._above}".lower()
-        if "roc" not in text and "hip_" not in text:
-            return []
-        found = ([str(int(part)) for part in each if part] for each in _ROCM.findall(text))
-        return [".".join(parts[:length]) for parts in found for length in (2, 3)]
-
     @cached_property
     def on_windows(self) -> bool:
         path = self.document.inner
-        lines = self._above.lower().split("\n")
+        lines = self.document.lines(self.line - _HINT_LINES, self.line).lower().split("\n")
         lines = [line for line in lines if any(map(line.__contains__, _OS_OR_ELSE))]
         code = [line[: self.document.comment_start(line)] for line in lines]
         text = "\n".join(

@@ -3,37 +3,50 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
 
+from gfxctl.lists.decisions import Decision, decisions_in
 from gfxctl.lists.document import Document
 from gfxctl.lists.listings import Listing, find_listings, is_name_test
+from gfxctl.lists.mentions import Reader
 from gfxctl.lists.runs import Item, find_items, runs_of
 
 _OWN_MACRO = re.compile(r"(?:define\s+|-D)$")
 
 
-class Survey(NamedTuple):
-    document: Document
-    items: list[Item]  # every name outside comments
-    listings: list[Listing]
-    defined: set[str]  # the macros in the compiler's style that the project defines itself
+class Survey:
+    def __init__(self, document: Document, reader: Reader, with_comments: bool = False) -> None:
+        self.document = document
+        self._reader = reader
+        self._with_comments = with_comments
+        self.all_items = find_items(document.text)
+        self.items = [item for item in self.all_items if not document.in_comment(item.start)]
+        self._runs = runs = list(runs_of(document, self.all_items if with_comments else self.items))
+        if with_comments:
+            runs = [run for run in runs if not document.in_comment(run.start)]
+        self.listings = find_listings(document, runs)
+
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        document = self.document
+        mentions = self._reader.mentions(document)
+        if not self._with_comments:
+            mentions = [each for each in mentions if not document.in_comment(each.start)]
+        return decisions_in(document, mentions, self._runs, self.listings)
 
     @property
     def lists(self) -> list[Listing]:
         """Without the steps of a ladder that test for one name."""
         return [each for each in self.listings if each.run or each.kind != "condition"]
 
+    def own_macros(self) -> Iterator[str]:
+        """The macros in the compiler's style that the file defines itself."""
+        for item in self.items:
+            if item.wrap == "__" and _OWN_MACRO.search(self.document.before(item.start)):
+                yield self.document.text[item.start : item.end]
+
     def lone_tests(self) -> list[Item]:
         listed = {item.start for listing in self.lists for item in listing.items}
         others = (item for item in self.items if item.start not in listed)
         return [item for item in others if is_name_test(self.document, item)]
-
-
-def survey(document: Document) -> Survey:
-    items = [item for item in find_items(document.text) if not document.in_comment(item.start)]
-    defined = {
-        document.text[item.start : item.end]
-        for item in items
-        if item.wrap == "__" and _OWN_MACRO.search(document.before(item.start))
-    }
-    return Survey(document, items, find_listings(document, list(runs_of(document, items))), defined)

@@ -2,40 +2,98 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
 from gfxctl.lists.findings import ListFinding
 from gfxctl.output.annotations import annotation
 from gfxctl.output.origins import tell_implicit
-from gfxctl.output.terminal import say, tell
+from gfxctl.output.terminal import say, tell, wrapped
 from gfxctl.reports.lint import Lint
+from gfxctl.reports.lint.porting import Porting
 from gfxctl.run.context import Context
-from gfxctl.wording import counted
+from gfxctl.wording import counted, joined, some
+
+_PASSED_OVER = {"generated": "generated file", "vendored": "vendored file", "record": "data file"}
+_BOXES = {"made": "[x]", "possible": "[+]", "manual": "[ ]"}
+_EXCERPT = 100  # characters
 
 
 def show(report: Lint, context: Context, as_annotations: bool = False) -> None:
     tell_implicit(context)
-    errors = sum(finding.severity == "error" for finding in report.findings)
-    warnings = len(report.findings) - errors
-    found = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+    if (porting := report.porting) and porting.is_chosen:
+        tell(
+            "note",
+            f"Of the GPUs that this project names, {porting.old} is the nearest to {porting.new}. "
+            "Choose another with --like.",
+        )
     if report.draft is not None:
         say(report.draft.removesuffix("\n").split("\n"))
     elif as_annotations:
-        say(map(_annotation, report.findings))
+        say(_annotation(each) for each in report.findings if each.edit != "made")
+    elif porting:
+        say(_checklist(report.findings))
     else:
         say(line for finding in report.findings for line in _lines(finding))
-    lists = (
-        f"{counted(len(report.lists), 'list')} and {counted(len(report.tests), 'test')} of one "
-        f"name in {counted(report.file_count, 'text file')}"
-    )
-    tell("checked", f"{lists}: {found if report.findings or report.unread else 'no findings'}")
+    if passed := Counter(each.why for each in report.passed_over):
+        kinds = joined([counted(count, _PASSED_OVER[why]) for why, count in passed.items()])
+        tell("passed over", f"{kinds}; --json names them, and a path that you give is read")
+    files = counted(report.file_count, "text file")
+    known = f", and {report.in_baseline} in the baseline" if report.in_baseline else ""
+    if porting:
+        _sum_up(report, porting, f"{files}: ", known)
+        return
+    errors = sum(finding.severity == "error" for finding in report.findings)
+    warnings = len(report.findings) - errors
+    found = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
+    found = found if report.findings or report.unread else "no findings"
+    lists = f"{counted(len(report.lists), 'list')} and {counted(len(report.tests), 'test')}"
+    tell("checked", f"{lists} of one name in {files}: {found}{known}")
     if warnings and report.draft is None:
         tell("hint", "Where a warning is intended, put the comment `gfxctl: ignore` on its line.")
 
 
+def _sum_up(report: Lint, porting: Porting, files: str, known: str) -> None:
+    if own := porting.own_files:
+        step = f"{porting.new} may need the like" if porting.new else "they may be dead"
+        tell("note", f"Named for {porting.old}, so {step}: {some(own, 4)}.")
+    edits = Counter(each.edit for each in report.findings)
+    parts = [
+        *[f"{edits['made']} edited [x]"] * bool(edits["made"]),
+        *[f"{edits['possible']} that --fix can edit [+]"] * bool(edits["possible"]),
+        *[f"{edits['manual']} for you [ ]"] * bool(edits["manual"]),
+    ]
+    places = counted(len(report.findings), "place")
+    tell("checked", f"{files}{places}{f', {joined(parts)}' if parts else ''}{known}")
+
+
+def _checklist(findings: Sequence[ListFinding]) -> Iterator[str]:
+    """The places that need the same thing stand together, those that can be edited first."""
+    groups: dict[tuple[str, str], list[ListFinding]] = {}
+    for each in sorted(findings, key=lambda each: each.edit == "manual"):
+        groups.setdefault((each.message, each.fix), []).append(each)
+    for number, ((message, fix), places) in enumerate(groups.items()):
+        yield from [""] * bool(number)
+        yield from wrapped(f"{message} {fix}")
+        for each in places:
+            source = " ".join(each.source.split())
+            source = source if len(source) <= _EXCERPT else f"{source[: _EXCERPT - 3]}..."
+            yield f"  {_BOXES[each.edit or 'manual']} {each.path}:{each.line}: {source}"
+            if lines := [str(repeat.line) for repeat in each.also]:
+                yield f"      and on {'lines' if lines[1:] else 'line'} {some(lines)}"
+
+
+def _also(finding: ListFinding) -> str:
+    places = [f"{each.path}:{each.line}" for each in finding.also]
+    return f" The same holds at {some(places, 3)}." if places else ""
+
+
 def _lines(finding: ListFinding) -> tuple[str, str]:
-    place = f"{finding.path}:{finding.line}"
-    return f"{place}: {finding.severity}: {finding.message} [{finding.code}]", f"  {finding.fix}"
+    start = f"{finding.path}:{finding.line}: {finding.severity}"
+    return f"{start}: {finding.message} [{finding.code}]", f"  {finding.fix}{_also(finding)}"
 
 
 def _annotation(finding: ListFinding) -> str:
-    title, message = f"gfxctl lint ({finding.code})", f"{finding.message} {finding.fix}"
+    title = f"gfxctl lint ({finding.code})"
+    message = f"{finding.message} {finding.fix}{_also(finding)}"
     return annotation(finding.severity, finding.path, finding.line, title, message)

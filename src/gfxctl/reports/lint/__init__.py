@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
 
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, Notice
-from gfxctl.lists.findings import ListFinding
-from gfxctl.lists.judge import judge
+from gfxctl.lists.findings import ListFinding, folded
+from gfxctl.lists.gates import Gates
+from gfxctl.lists.judge import Settings, judge
 from gfxctl.lists.listings import Kind
+from gfxctl.lists.mentions import Reader
+from gfxctl.reports.lint.baseline import read_baseline, without_known
 from gfxctl.reports.lint.facts import facts_of
-from gfxctl.reports.lint.project import Project
+from gfxctl.reports.lint.porting import Porting, gpus_of, port
+from gfxctl.reports.lint.project import PassedOver, Project
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.wording import counted
@@ -40,11 +46,17 @@ class Lint(Report):
     file_count: int  # of the text files that were read
     unread: tuple[str, ...]
     draft: str | None
+    passed_over: tuple[PassedOver, ...]
+    in_baseline: int  # how many findings were left out because the baseline has them
+    porting: Porting | None  # with --add and --retire
     strict: bool = field(default=False, metadata={"json": False})
 
     @property
     def exit_code(self) -> int:
-        fails = any(self.strict or each.severity == "error" for each in self.findings)
+        fails = any(
+            each.edit != "made" if self.porting else self.strict or each.severity == "error"
+            for each in self.findings
+        )
         if fails and self.draft is None:
             return EXIT_NO
         return EXIT_CANNOT_TELL if self.unread else EXIT_YES
@@ -57,13 +69,34 @@ class Lint(Report):
         return Notice("incomplete", message, "Mend that, or add it to `exclude` under [lint].")
 
 
-def lint(inquiry: Inquiry, paths: Sequence[str], strict: bool, draft: bool) -> Lint:
-    project = Project(inquiry, paths or ["."])
-    facts = facts_of(inquiry.catalog)
+class Request(NamedTuple):
+    paths: Sequence[str] = ()
+    strict: bool = False
+    draft: bool = False
+    everything: bool = False  # in the draft
+    add: str | None = None
+    like: str | None = None
+    retire: str | None = None
+    fix: bool = False
+    baseline: Path | None = None
+
+
+def lint(inquiry: Inquiry, request: Request) -> Lint:
+    known = read_baseline(request.baseline) if request.baseline else None
+    new, old = gpus_of(inquiry, request.add, request.like, request.retire)
     # What is installed here says nothing about a project's lists.
     stated = inquiry.versions.rocm.origin in ("flag", "environment", "config")
     rocm = str(inquiry.version("rocm")) if stated else None
-    findings = judge(project.files, facts, rocm, project.intent, project.ignored)
+    facts = facts_of(inquiry.catalog, rocm, [each for each in (new, old) if each])
+    project = Project(inquiry, request.paths or ["."], Reader(facts), thorough=bool(new or old))
+    gates = Gates([file.document for file in project.files], facts, project.root.name, rocm)
+    porting = None
+    if new or old:
+        porting, found = port(project, gates, new, old, request.fix)
+    else:
+        found = judge(project.files, gates, Settings(rocm, project.intent, project.ignored))
+    fresh = without_known(found, known) if known else found
+    findings = fresh if porting else folded(fresh)
     lists = tuple(
         FoundList(
             listing.document.path,
@@ -81,8 +114,19 @@ def lint(inquiry: Inquiry, paths: Sequence[str], strict: bool, draft: bool) -> L
         for item in file.lone_tests()
     )
     text = None
-    if draft:
+    if request.draft:
         from gfxctl.reports.lint.draft import draft_of
 
-        text = draft_of(project, facts, inquiry, rocm)
-    return Lint(lists, tests, tuple(findings), project.count, tuple(project.unread), text, strict)
+        text = draft_of(project, facts, inquiry, rocm, request.everything)
+    return Lint(
+        lists,
+        tests,
+        tuple(findings),
+        project.count,
+        tuple(project.unread),
+        text,
+        tuple(project.passed_over),
+        len(found) - len(fresh),
+        porting,
+        request.strict,
+    )

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -15,9 +15,9 @@ from gfxctl.data.model import Os
 from gfxctl.errors import InputError
 from gfxctl.lists.facts import Facts, families_in
 from gfxctl.lists.growth import growth_of
+from gfxctl.lists.hazards import obstacle
 from gfxctl.lists.listings import Listing
-from gfxctl.lists.places import anchor_of, locate, obstacle
-from gfxctl.lists.runs import find_items
+from gfxctl.lists.places import accepts, anchor_of
 from gfxctl.lists.survey import Survey
 from gfxctl.reports.lint.project import Project
 from gfxctl.run.config import FILE_NAME, PYPROJECT
@@ -29,6 +29,7 @@ from gfxctl.verdicts.names import TargetNames
 from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions
 from gfxctl.version import parse_version
+from gfxctl.wording import counted, some
 
 _KINDS = ("build", "collection", "condition", "prose")  # in the order of the draft
 _WIDTH = 100
@@ -46,10 +47,19 @@ class _Left(NamedTuple):
     place: str
 
 
-def draft_of(project: Project, facts: Facts, inquiry: Inquiry, rocm: str | None) -> str:
+def draft_of(
+    project: Project, facts: Facts, inquiry: Inquiry, rocm: str | None, everything: bool
+) -> str:
     """Only the lists that the config does not write yet, each complete in itself."""
     config, catalog = inquiry.inputs.config, inquiry.catalog
-    considered = [each for file in project.files for each in _considered(file, project, catalog)]
+    found = [each for file in project.files for each in file.lists if not project.intent(each)]
+    builds = {_likeness(each) for each in found if _is_build(each)}
+    wanted = {
+        each
+        for each in found
+        if everything or _is_build(each) or (_is_copy(each) and _likeness(each) in builds)
+    }
+    considered = [e for file in project.files for e in _considered(file, wanted, project, catalog)]
     adopted = [each for each in considered if isinstance(each, _Adopted)]
     left: dict[str, list[str]] = {}
     for why, place in (each for each in considered if isinstance(each, _Left)):
@@ -67,16 +77,15 @@ def draft_of(project: Project, facts: Facts, inquiry: Inquiry, rocm: str | None)
     prefix = "tool.gfxctl." if config.path and config.path.name == PYPROJECT else ""
     lines = [
         f"# For {config.path.name if config.path else FILE_NAME}. Keep the lists that you want "
-        "`gfxctl sync` to write, and give them good names."
+        "`gfxctl sync` to write."
     ]
+    if adopted and not rocm:
+        lines.append("# Each `rocm` is the newest. Put there the oldest ROCm that uses the list.")
     taken = dict.fromkeys(config.lists, 1)
     for places in copies.values():
         first = places[0].listing
         name = _name(first, taken, catalog)
-        hints = (each.listing.rocm(facts.is_release) for each in places)
-        known = next(filter(None, hints), rocm)
-        version = known or facts.newest
-        guess = "" if known else "  # a guess: put the oldest ROCm that uses this list"
+        version = rocm or facts.newest
         windows = first.kind == "build" and all(each.listing.on_windows for each in places)
         os: Os = "windows" if windows else config.versions.os or "linux"
         targets = _targets(places, catalog)
@@ -87,32 +96,50 @@ def draft_of(project: Project, facts: Facts, inquiry: Inquiry, rocm: str | None)
                 *_array("keep", keep),
             ]
         lines += [
-            f"rocm = {_toml(version)}{guess}",
+            f"rocm = {_toml(version)}",
             *[f"os = {_toml(os)}"] * (os != (config.versions.os or "linux")),
             "in = [",
         ]
         lines += (_place(e, project.from_root[e.listing.document.path], separators) for e in places)
         lines.append("]")
+    lines += [""] * bool(left or len(found) > len(wanted))
     for why, where in left.items():
-        lines += [
-            "",
-            f"# Not adopted, because {why}:",
-            *(f"#   {each!a}".replace("'", "") for each in where),
-        ]
+        remark = f"Not adopted, because {why}: {some([ascii(each)[1:-1] for each in where], 3)}."
+        lines += _wrapped(remark, "# ")
+    if others := len(found) - len(wanted):
+        lines.append(
+            f"# --all would consider {counted(others, 'more list')}: tests, docs and the like."
+        )
     return "\n".join(lines) + "\n"
 
 
-def _considered(file: Survey, project: Project, catalog: Catalog) -> Iterator[_Adopted | _Left]:
+def _is_build(listing: Listing) -> bool:
+    return listing.kind == "build" and _is_copy(listing)
+
+
+def _is_copy(listing: Listing) -> bool:
+    """Whether it is a plain list of several GPUs in the project's own code."""
+    document = listing.document
+    return (
+        listing.kind in ("build", "collection")
+        and len({item.name for item in listing.items}) > 1
+        and not (document.is_test or document.is_in_docs or listing.is_exclusion)
+    )
+
+
+def _considered(
+    file: Survey, wanted: Collection[Listing], project: Project, catalog: Catalog
+) -> Iterator[_Adopted | _Left]:
     """Each list with the text that finds it, or else with the reason why it is left alone."""
     document, families, floor = file.document, families_in(catalog), 0
-    items = find_items(document.text) if file.lists else []
-    path, previous = project.from_root[document.path], None
-    if len(file.lists) > _MOST_LISTS:
+    items, path, previous = file.all_items, project.from_root[document.path], None
+    if sum(each in wanted for each in file.lists) > _MOST_LISTS:
         yield _Left(f"the file has more than {_MOST_LISTS} lists", path)
         return
     for listing in file.lists:
         if project.intent(listing):
             floor = listing.items[-1].end
+        if listing not in wanted:
             continue
         why = _unfit(listing, path, families)
         found = None
@@ -123,9 +150,8 @@ def _considered(file: Survey, project: Project, catalog: Catalog) -> Iterator[_A
                 found = _Adopted(listing, after, 0)
             elif previous and previous.listing.last_line == line:
                 # The second list of a table's row has only the first to go by.
-                with suppress(InputError):
-                    if locate(document, items, previous.after, previous.skip + 1) == listing.run:
-                        found = _Adopted(listing, previous.after, previous.skip + 1)
+                if accepts(document, items, listing.run, previous.after, previous.skip + 1):
+                    found = _Adopted(listing, previous.after, previous.skip + 1)
         if found:
             floor, previous = listing.items[-1].end, found
         why = why or "no text between it and the list before it occurs just once"
@@ -169,18 +195,29 @@ def _likeness(listing: Listing) -> Hashable:
     names = frozenset(item.name for item in listing.items)
     if listing.kind == "condition" or len(names) == 1 or listing.extends:
         return names, listing.label, listing.document.path
-    return names if len(names) > 2 or listing.kind == "build" else (names, listing.label or listing)
+    if len(names) == 2 and listing.kind != "build":
+        return names, listing.label or listing
+    return names, listing.on_windows
 
 
 def _name(listing: Listing, taken: dict[str, int], catalog: Catalog) -> str:
-    """`taken` has, for each name in use, the last number that was put after it."""
+    """Its variable's, with the file's where that says too little or is taken.
+
+    `taken` has, for each name in use, the last number that was put after it.
+    """
 
     def slug(text: str) -> str:
         words = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", text).lower()
         return "-".join(re.findall(r"[a-z0-9]+", words)).lstrip("0123456789-")
 
-    base = slug(listing.label) or slug(PurePosixPath(listing.document.path).stem) or "list"
-    base += "-windows" * (listing.on_windows and listing.kind == "build")
+    path = PurePosixPath(listing.document.inner)
+    is_plain = path.stem in ("cmakelists", "makefile", "dockerfile", "__init__")
+    file, label = slug(path.parent.name if is_plain else path.stem), slug(listing.label)
+    windows = "windows" * (listing.on_windows and listing.kind == "build")
+    for words in ([label], [file or slug(path.stem) or "list", label]):
+        base = "-".join(dict.fromkeys("-".join(filter(None, (*words, windows))).split("-")))
+        if re.search(r"arch|target|gpu|gfx|famil", base) and base not in taken:
+            break
     base = base if is_free_name(base, catalog) else f"our-{base}"
     name = base
     while name in taken:
@@ -211,13 +248,15 @@ def _doubted(targets: Sequence[str], version: str, os: Os, catalog: Catalog) -> 
 
 
 def _array(key: str, names: Sequence[str]) -> list[str]:
-    import textwrap
-
     entries = ", ".join(map(_toml, names))
     if len(line := f"{key} = [{entries}]") <= _WIDTH:
         return [line]
-    rows = textwrap.wrap(f"{entries},", _WIDTH - 2, break_on_hyphens=False)
-    return [f"{key} = [", *(f"  {row}" for row in rows), "]"]
+    return [f"{key} = [", *_wrapped(f"{entries},", "  "), "]"]
+
+
+def _wrapped(text: str, lead: str) -> list[str]:
+    rows = textwrap.wrap(text, _WIDTH - len(lead), break_on_hyphens=False, break_long_words=False)
+    return [lead + row for row in rows]
 
 
 def _toml(text: str) -> str:

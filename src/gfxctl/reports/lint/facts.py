@@ -23,10 +23,10 @@ from gfxctl.version import parse_version
 _SERIES_BACK = 10
 
 
-def facts_of(catalog: Catalog) -> Facts:
+def facts_of(catalog: Catalog, rocm: str | None = None, unmet: Sequence[str] = ()) -> Facts:
+    """`unmet` are names that count as GPUs although the data does not have them."""
     mainline = catalog.releases("rocm").mainline()
     series = [f"{major}.{minor}" for major, minor in dict.fromkeys(v.series for v in mainline)]
-    releases = {str(each) for each in mainline}
     newest = str(mainline[-1]).removesuffix(".0")
     architectures = {
         name: group.targets
@@ -44,6 +44,18 @@ def facts_of(catalog: Catalog) -> Facts:
         return at(Versions(parse_version(version))).claim(Question(component), Target(name)).status
 
     @cache
+    def has(what: str, name: str) -> bool | None:
+        if name not in catalog.processors:
+            return None
+        if what in catalog.component_names:
+            found = status(what, name, rocm or newest)
+        else:
+            from gfxctl.verdicts.builtins import builtin_verdict
+
+            found = builtin_verdict(what, Target(name), catalog).status
+        return {"supported": True, "unsupported": False}.get(found)
+
+    @cache
     def mainstream(version: str | None) -> frozenset[str]:
         rocm = version or series[max(0, len(series) - _SERIES_BACK)]
         names = (name for members in architectures.values() for name in members)
@@ -54,6 +66,10 @@ def facts_of(catalog: Catalog) -> Facts:
         able = (n for n, each in enumerate(series) if status(COMPILER, name, each) == "supported")
         return next(able, len(series))
 
+    def build(name: str) -> object:
+        chip = catalog.processors[name]
+        return chip.architecture, chip.lds_bytes, chip.vgpr_bytes_per_simd
+
     def dropped_in(name: str, version: str) -> str | None:
         later = (
             each for each in series[debut(name) :] if parse_version(each) <= parse_version(version)
@@ -61,17 +77,24 @@ def facts_of(catalog: Catalog) -> Facts:
         return next((each for each in later if status(COMPILER, name, each) == "unsupported"), None)
 
     return Facts(
-        names=dict.fromkeys([*catalog.processors, *chips.processors()]),
+        names=dict.fromkeys([*catalog.processors, *chips.processors(), *unmet]),
+        design_of={
+            name: re.sub(r"^gcn.*", "gcn", each.architecture.lower())
+            for name, each in catalog.processors.items()
+            if each.architecture and "-" not in name
+        },
         suffixes={name: each.suffixes for name, each in catalog.processors.items()},
         members={**{n: m for n, m in catalog.members.items() if m}, **families_in(catalog)},
         lines=list(lines.values()),
         architectures=architectures,
         mainstream=mainstream,
         newest=newest,
-        is_release=lambda version: version in series or version in releases,
+        are_twins=lambda one, other: build(one) == build(other),
         cannot_compile=lambda name, version: status(COMPILER, name, version) == "unsupported",
         debut=debut,
         dropped_in=dropped_in,
+        has=has,
+        title=lambda name: catalog.component(name).title,
         conflict=_conflict,
     )
 

@@ -1,0 +1,200 @@
+"""What a decision lets a GPU use: a library, a feature, a builtin or an instruction."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from gfxctl.lists.decisions import Decision
+from gfxctl.lists.document import Document
+from gfxctl.lists.facts import Facts
+from gfxctl.lists.outline import Outline
+
+_LIBRARIES = "aotriton miopen rocwmma rocfft rocsolver rocsparse rocrand".split()
+_FEATURES = "mfma xf32 sramecc wave32 bf16".split()
+# The components that a word in a project's names stands for. A GPU needs one of them.
+_WORDS: Mapping[str, Sequence[str]] = {
+    **{name: (name,) for name in (*_LIBRARIES, *_FEATURES)},
+    **{name: (name, f"{name}-source") for name in ("hipblaslt", "hipsparselt", "rocblas", "rccl")},
+    **dict.fromkeys(("ck", "composable_kernel"), ("ck",)),
+    **dict.fromkeys(("xdl", "xdlops"), ("mfma",)),
+    "wmma": ("wmma-gfx11", "wmma-gfx12", "wmma-gfx1250"),
+    "fp8": ("fp8-fnuz", "fp8-ocp"),
+    "fnuz": ("fp8-fnuz",),
+    "ocp": ("fp8-ocp",),
+}
+_WORD = re.compile(
+    "|".join(
+        rf"(?<![a-z]){word}(?![a-z])" if len(word) < 4 and word.isalpha() else word
+        for word in sorted(_WORDS, key=len, reverse=True)
+    )
+)
+_USES = [
+    re.compile(r"(__builtin_amdgcn_\w+)\s*\("),
+    re.compile(r'"\s*((?:v|s|ds|buffer|global|flat)_[a-z0-9_]+)(?: |\\[nt])'),
+]
+
+
+class Gate(NamedTuple):
+    title: str
+    components: Sequence[str]
+
+    def open_to(self, gpu: str, facts: Facts) -> bool | None:
+        answers = {facts.has(each, gpu) for each in self.components}
+        return True in answers or (None if None in answers else False)
+
+    def differs_in_kind(self, one: str, other: str, facts: Facts) -> bool:
+        """As FP8 does between gfx942 and gfx950. Two builds of one library are no two kinds."""
+        kinds = [each for each in self.components if not each.endswith("-source")]
+        return len(kinds) > 1 and not any(facts.has(k, one) and facts.has(k, other) for k in kinds)
+
+
+class Use(NamedTuple):
+    """Of a builtin or an instruction."""
+
+    name: str
+    document: Document
+    line: int
+    guards: frozenset[str]  # the words of the #if lines round it
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.document.path}:{self.line})"
+
+
+class Objection(NamedTuple):
+    message: str
+    fix: str
+
+
+class Gates:
+    """Of one project. `rocm` is the user's version. In a library's own project, its name says nothing."""
+
+    def __init__(
+        self, documents: Sequence[Document], facts: Facts, project: str, rocm: str | None
+    ) -> None:
+        self.facts = facts
+        self._documents = documents
+        self._project = project.lower()
+        self._rocm = rocm
+        self._lost = cache(self._lost_uses)
+
+    def of(self, decision: Decision) -> list[Gate]:
+        """Those that its own words name, or else the nearest words round it."""
+        for text in _surroundings(decision):
+            spaced = re.sub(r"(?<=[a-z])(?=(CK|Ck|OCP|Ocp|XDL|Xdl))", "_", text).lower()
+            words = dict.fromkeys(_WORD.findall(spaced))
+            if found := [_gate(w, self.facts) for w in words if w not in self._project]:
+                return found
+        return []
+
+    def objection(self, decision: Decision, new: str, old: str) -> Objection | None:
+        """Why `new` should not, or not simply, get the answer that `old` gets."""
+        if decision.is_prose:
+            return None
+        is_exclusion = bool(decision.listing and decision.listing.is_exclusion)
+        gates = self.of(decision)
+        for gate in gates:
+            if found := self._of_gate(gate, new, old, is_exclusion):
+                return found
+        if is_exclusion:
+            if any(gate.open_to(new, self.facts) is False for gate in gates):
+                return None
+            fix = f"Add {new} only if it must be left out too."
+            return Objection("It is a list of targets to leave out.", fix)
+        if found := self._of_code(decision, new, old):
+            return found
+        for title in decision.titles:
+            if old in title.gpus and new not in title.gpus:
+                name = title.base.upper() if title.form == "architecture" else title.base
+                return Objection(
+                    f"It is named for {name}, which {new} is not.", f"Give {new} its own."
+                )
+        return None
+
+    def _of_gate(self, gate: Gate, new: str, old: str, is_exclusion: bool) -> Objection | None:
+        theirs, ours = gate.open_to(old, self.facts), gate.open_to(new, self.facts)
+        title, dont = gate.title, f"Do not add {new} here."
+        if ours is None or theirs is None:
+            message = f"No source says whether {new if ours is None else old} has {title}."
+            return Objection(message, f"Find that out before you add {new}.")
+        if ours and not theirs:
+            return Objection(f"But {new} has {title}, which {old} lacks.", dont)
+        if theirs and not ours and not is_exclusion:
+            return Objection(f"But {new} lacks {title}, which {old} has.", dont)
+        if ours and gate.differs_in_kind(old, new, self.facts):
+            return Objection(
+                f"The two have different kinds of {title}.", f"Give {new} its own case."
+            )
+        return None
+
+    def _of_code(self, decision: Decision, new: str, old: str) -> Objection | None:
+        facts, rocm = self.facts, self._rocm
+        if decision.is_build:
+            if rocm and new in facts.suffixes and facts.cannot_compile(new, rocm):
+                fix = f"Move to a newer ROCm first; `gfxctl history {new}` says which."
+                return Objection(f"But ROCm {rocm} cannot compile for {new}.", fix)
+            if use := self._lost(new, old).get(None):
+                fix = f"Run `gfxctl scan --targets {new}` before you add it."
+                return Objection(f"But no #if guards {use.title}, which {new} lacks.", fix)
+        elif decision.condition.answer(old) is not False:
+            # The block that it heads may use one itself, or define a macro that guards one.
+            document, lines = decision.document, range(decision.first, decision.end + 1)
+            macros = re.findall(r"(?:#\s*define\s+|\s-D)(\w+)", document.lines(lines[0], lines[-1]))
+            keys = [*macros, *((document, line) for line in lines if document.language == "c")]
+            if use := keys and next(filter(None, map(self._lost(new, old).get, keys)), None):
+                fix = f"Do not add {new} until that code has a case for it."
+                return Objection(f"But it leads to {use.title}, which {new} lacks.", fix)
+        return None
+
+    def _lost_uses(self, new: str, old: str) -> Mapping[object, Use]:
+        """Uses of what `old` has and `new` lacks: by place, by guarding macro, and under None unguarded."""
+        found: dict[object, Use] = {}
+        for use in self._uses:
+            if self.facts.has(use.name, new) is False and self.facts.has(use.name, old):
+                for key in ((use.document, use.line), *(use.guards or [None])):
+                    found.setdefault(key, use)
+        return found
+
+    @cached_property
+    def _uses(self) -> list[Use]:
+        found = []
+        for document in (each for each in self._documents if each.language == "c"):
+            outline, text = Outline(document), document.text
+            patterns = _USES if "asm" in text else _USES[:1]
+            for match in (match for pattern in patterns for match in pattern.finditer(text)):
+                if not document.in_comment(match.start()):
+                    line = document.line(match.start())
+                    guards = frozenset(re.findall(r"\w+", " ".join(_guards(outline, line))))
+                    found.append(Use(match[1], document, line, guards))
+        return found
+
+
+def _gate(word: str, facts: Facts) -> Gate:
+    components = _WORDS[word]
+    return Gate(word.upper() if word in ("wmma", "fp8") else facts.title(components[0]), components)
+
+
+def _surroundings(decision: Decision) -> Iterator[str]:
+    document, outline = decision.document, decision.outline
+    opener = decision.line
+    own = document.lines(opener, decision.last)
+    if not outline.code(opener - 1):
+        own += document.lines(opener - 1, opener - 1)
+    yield own + (
+        document.lines(decision.last + 1, decision.last + 1) * (decision.end > decision.last)
+    )
+    yield from map(outline.code, decision.headers)
+    yield document.inner.rpartition("/")[2]
+
+
+def _guards(outline: Outline, line: int) -> Iterator[str]:
+    branch = outline.branch(line)
+    while branch:
+        first, last = outline.statement(branch.first)
+        text = " ".join(map(outline.code, range(first, last + 1)))
+        if not re.search(r"ifndef|^\W*if(def)?\W+(defined\W+)?__HIP\w+\W*$", text):
+            yield text
+        branch = branch.outer

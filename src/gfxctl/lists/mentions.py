@@ -1,0 +1,222 @@
+"""Each spot where a text speaks of GPUs, in whatever spelling, with the GPUs that it holds for."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, cached_property
+from typing import Any, Literal, NamedTuple
+
+from gfxctl.lists.document import Document
+from gfxctl.lists.facts import Facts
+from gfxctl.target import is_processor, sort_key
+
+# name: whole names, also inside an identifier, as a number or as `gfx94[012]`. family: a generic
+# target or a family of packages. digits: a pattern that takes a name's digits and drops its letter.
+Form = Literal["name", "family", "prefix", "order", "architecture", "digits"]
+
+_GFX = re.compile(r"gfx[_-]?(?=[0-9(\[{\\])")
+_WORD = re.compile(
+    r"(?P<family>\d+(?:[-_]\d)?[-_]generic|\d+x-(?:all|[di]gpu|dcgpu))"
+    r"|(?P<start>1\d[_.][035](?![0-9a-z])|\d*)x*"
+)
+_PATTERN = re.compile(
+    r"(?:(?:\[[0-9a-z-]{1,12}\]|\\{1,2}[dw]|\((?:\?:)?[][0-9a-z|.+\\-]{1,60}\)|\.(?=[.\d\"'$|)]))"
+    r"(?:\{\d(?:,\d?)?\}|[+*?])?|\{[0-9a-f]+(?:,[0-9a-f]+)+\}|\?(?=[?\d\"')|])|[0-9a-f]){1,8}\$?"
+)
+_EXTRACTS = re.compile(r"regex +(match|replace)|grep +(-\w+ +)*-\w*o|findall|\.group\(|\bsed\b")
+_ARCHITECTURE = re.compile(r"dna(?<=[cr]dna)[ _-]?(\d)(?:[._]?(5))?(?!\d)")
+_SIGNS: Mapping[str, Callable[[Any, Any], bool]] = {
+    **dict.fromkeys((">=", "-ge", "greater_equal"), operator.ge),
+    **dict.fromkeys((">", "-gt", "greater"), operator.gt),
+    **dict.fromkeys(("<=", "-le", "less_equal"), operator.le),
+    **dict.fromkeys(("<", "-lt", "less"), operator.lt),
+}
+_SIGN = r"[<>]=?|-[gl][et]|(?:greater|less)(?:_equal)?"
+_SIGN_BEFORE = re.compile(
+    rf"[\w)\]\"}}](?: +\\?(?:str|version_)?({_SIGN}) +|([<>]=))([\"']?)[\w:.]*$"
+)
+_SIGN_AFTER = re.compile(r"([\"']?) +([<>]=?) +\w")
+_OR_LATER = re.compile(r"_?(plus|(or|and)_?(later|newer|above|higher|up))")
+
+# How programs spell gfx90a as a number: 0x90a, (9, 0, 10) or 9.0.10, the kernel's 90010, and for
+# a name without a letter its digits.
+_NUMBERS: Mapping[str, Callable[[int, int, int], str]] = {
+    r"0x[19][0-9a-f]{2,3}": lambda major, minor, step: f"0x{major}{minor:x}{step:x}",
+    r"(?<!\d, )(?<!\d,)\d\d?, *\d, *\d\d?(?!, *\d)": lambda *parts: ",".join(map(str, parts)),
+    r"\d\d?\.\d\.\d\d?": lambda *parts: ".".join(map(str, parts)),
+    r"\d{5,6}": lambda major, minor, step: f"{major}{minor:02}{step:02}",
+    r"\d{3,4}": lambda major, minor, step: f"{major}{minor}{step:x}",
+}
+_NUMBER = re.compile(rf"(?<![\w.])(?:{'|'.join(f'({each})' for each in _NUMBERS)})(?![\w.])")
+_DECIMAL = len(_NUMBERS)
+_TELLING = {1: ("0x908", "0x90a"), 2: ("9, 0, 8", "9, 0, 10"), 4: ("90008", "90010")}
+_WITNESSES = [re.compile(each) for each in ("gfx", r"isa(?<![a-z]isa)", r"gcn_?arch", r"\[3:\]")]
+_HOLDER = re.compile(
+    r"(gfx(?![_-]?\d)|(?<![a-z])isa(?!b)|gcn_?arch|\[3:\])[\w.]*[^\w]{0,12}"
+    r"((in|-eq|-[gl][et]|equal)\W+)?$"
+)
+_COMPARED = re.compile(r"([=!<>]=|\s[<>]|\bcase|\bin [(\[{][\d, ]*)\s*$")
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    form: Form
+    gpus: frozenset[str]
+    base: str  # the name, prefix, bound or architecture that is written
+
+    @property
+    def is_exact(self) -> bool:
+        return self.form == "name"
+
+
+class Reader:
+    """Finds mentions. It remembers what each spelling means, so use one for a whole project."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._word = cache(self._meaning)
+        self._ordered = cache(self._ordered_by)
+
+    def mentions(self, document: Document) -> list[Mention]:
+        text = document.lower
+        found = [*self._names(document), *self._numbers(document)]
+        for match in _ARCHITECTURE.finditer(text):
+            start = match.start() - 1
+            name = f"{text[start]}dna{match[1]}{'.5' * bool(match[2])}"
+            # RDNA3.5 passes for RDNA3.
+            of = self._facts.design_of
+            if gpus := frozenset(gpu for gpu in of if of[gpu].startswith(name)):
+                found.append(Mention(start, match.end(), "architecture", gpus, name))
+        return sorted(found)
+
+    def _names(self, document: Document) -> Iterator[Mention]:
+        text = document.lower
+        for match in _GFX.finditer(text):
+            start, rest = match.span()
+            word = _NAME_CHARACTERS.match(text, rest, rest + 90)
+            if not (meaning := self._word(word[0] if word else "")):
+                continue
+            size, form, gpus, base = meaning
+            mention = Mention(start, rest + size, form, gpus, base)
+            if form == "digits":
+                before = text[max(0, start - 80) : start].rpartition("\n")[2]
+                whole = before + text[start : start + 120].partition("\n")[0]
+                if before.endswith("(") or text[rest] == "(" or _EXTRACTS.search(whole):
+                    yield mention
+            else:
+                yield self._compared(text, mention) if document.language != "prose" else mention
+
+    def _meaning(self, word: str) -> tuple[int, Form, frozenset[str], str] | None:
+        """Of what follows "gfx": how long it is, and what it stands for."""
+        facts, match = self._facts, _WORD.match(word)
+        assert match
+        name = f"gfx{match[0].replace('_', '-')}"
+        if name in facts.members and (match["family"] or name.endswith("x")):
+            return match.end(), "family", frozenset(facts.members[name]), name
+        for size in (4, 3):
+            name = f"gfx{word[:size]}"
+            is_whole = len(word) >= size and not word[size : size + 1].isdigit()
+            is_unmet = is_processor(name) and not facts.caught_by(name)
+            if is_whole and (name in facts.gpus or (is_unmet and not word[size:][:1].isalpha())):
+                return size, "name", frozenset([name]), name
+        digits = re.sub(r"\D", "", match["start"] or "")
+        base = f"gfx{digits}"
+        if (tail := _PATTERN.match(word, match.end())) and not tail[0].isalnum():
+            return self._pattern(base, tail[0], tail.end())
+        gpus = facts.caught_by(base) if digits else ()
+        return (match.end(), "prefix", frozenset(gpus), base) if gpus else None
+
+    def _pattern(
+        self, base: str, tail: str, size: int
+    ) -> tuple[int, Form, frozenset[str], str] | None:
+        """A regular expression, a glob or a shell's braces."""
+        tail = re.sub(r"(?<![\])}(dw])\?", ".", tail.replace("\\\\", "\\"))
+        tail = re.sub(r"(?<![\])dw])\{(.*?)\}", lambda m: f"({m[1].replace(',', '|')})", tail)
+        try:
+            pattern = re.compile(base + tail.replace("[[", r"[\["))
+        except re.error:
+            return None
+        ends = {gpu: match.end() for gpu in self._facts.gpus if (match := pattern.match(gpu))}
+        whole = frozenset(gpu for gpu, end in ends.items() if end == len(gpu))
+        is_open = re.search(r"0-9|\\[dw]|\.", tail)
+        if base == "gfx" and is_open and "|" not in tail:
+            cuts_letters = whole and all(gpu[-1].isdigit() for gpu in whole) and tail[-1] != "$"
+            return (size, "digits", whole, base) if cuts_letters and "a-" not in tail else None
+        form: Form = "name" if len(whole) == len(ends) and not is_open else "prefix"
+        return (size, form, frozenset(ends), base) if ends else None
+
+    def _compared(self, text: str, mention: Mention) -> Mention:
+        """As the bound of `>=` and its like, if it is one."""
+        start, end = mention[:2]
+        if _OR_LATER.match(text, end):
+            sign, as_text = ">=", False
+        elif match := _SIGN_AFTER.match(text, end):
+            sign, as_text = match[2].translate(str.maketrans("<>", "><")), bool(match[1])
+        elif (before := text[max(0, start - 50) : start]) and (
+            _MAY_BE_SIGN(before) and (match := _SIGN_BEFORE.search(before))
+        ):
+            sign, as_text = match[1] or match[2], bool(match[3]) or "str" in match[0]
+            as_text &= text[start] == "g"
+        else:
+            return mention
+        return mention._replace(form="order", gpus=self._ordered(mention[2:], sign, as_text))
+
+    def _ordered_by(
+        self, bound: tuple[Form, frozenset[str], str], sign: str, as_text: bool
+    ) -> frozenset[str]:
+        _, gpus, base = bound
+        holds = _SIGNS[sign]
+        if as_text:
+            return frozenset(gpu for gpu in self._facts.gpus if holds(gpu, base))
+        edge = (min if holds in (operator.ge, operator.lt) else max)(map(sort_key, gpus))
+        return frozenset(gpu for gpu in self._facts.gpus if holds(sort_key(gpu), edge))
+
+    @cached_property
+    def _by_number(self) -> Mapping[str, str]:
+        return {
+            spell(int(gpu[3:-2]), int(gpu[-2], 16), int(gpu[-1], 16)): gpu
+            for gpu in self._facts.gpus
+            for spell in _NUMBERS.values()
+        }
+
+    def _numbers(self, document: Document) -> Iterator[Mention]:
+        """A spelling counts in a file where one line shows that it is a target's.
+
+        That is a number beside the name that it spells, or after a word such as `gfx_version`, or
+        else both gfx908 and gfx90a in that spelling, which nothing else would have.
+        """
+        text, shown, position = document.lower, {}, -1
+        for start in sorted(m.start() for each in _WITNESSES for m in each.finditer(text)):
+            if start < position:
+                continue
+            line_start = start - len(document.before(start))
+            position = start + len(document.after(start))
+            for match, gpu in self._numbers_in(text, line_start, position):
+                before = text[line_start : match.start()]
+                if gpu in text[line_start:position].replace("gfx_", "gfx") or _HOLDER.search(
+                    before
+                ):
+                    shown[match.start()] = match.lastindex
+        spellings = set(shown.values())
+        spellings.update(n for n, pair in _TELLING.items() if all(each in text for each in pair))
+        for match, gpu in self._numbers_in(text, 0, len(text)) if spellings else ():
+            start, end = match.span()
+            # Plain digits are many other things too, so there they must be tested for.
+            if match.lastindex in spellings and (
+                match.lastindex != _DECIMAL
+                or start in shown
+                or _COMPARED.search(text[max(0, start - 60) : start])
+            ):
+                yield self._compared(text, Mention(start, end, "name", frozenset([gpu]), gpu))
+
+    def _numbers_in(self, text: str, start: int, end: int) -> Iterator[tuple[re.Match[str], str]]:
+        for match in _NUMBER.finditer(text, start, end):
+            if gpu := self._by_number.get(match[0].replace(" ", "")):
+                yield match, gpu
+
+
+_NAME_CHARACTERS = re.compile(r"\d{3}[0-9a-f]?(?![-_]?generic|\w|[(\[{\\.?])|[^\s]+")
+_MAY_BE_SIGN = re.compile(r"[<>]|-[gl][et] |greater|less").search

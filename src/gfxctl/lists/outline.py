@@ -1,0 +1,149 @@
+"""The shape of a file in any language, from its indentation and its #if lines."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from gfxctl.lists.document import Document
+
+_DIRECTIVE = re.compile(r"#[ \t]*(if|el|endif)")
+_ENDS_OPEN = re.compile(r"(&&|\|\||\b(and|or|AND|OR)|\s-[ao])\s*\\?$")
+_STARTS_OPEN = re.compile(r"\s*(&&|\|\||(and|or|AND|OR)\s|-[ao]\s)")
+_SCRIPT_TEST = re.compile(r"\b(el)?if\b|\[|\$\{\{")
+_CLOSER = re.compile(r"\s*([)\]}]|(end\w*|fi|esac|done)\b|;;)")
+_LONGEST_STATEMENT = 200  # lines
+
+
+class Branch(NamedTuple):
+    """From one of #if, #elif and #else to the next of its ladder."""
+
+    first: int
+    last: int
+    ladder: int  # the line of the #if
+    outer: Branch | None
+
+
+class Outline:
+    """Lines count from 1, and 0 stands for the file itself. Only what is asked for is worked out."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._code: dict[int, str] = {}
+        self._parents: dict[int, int] = {}
+
+    def code(self, line: int) -> str:
+        """The line without its comment and the space after it."""
+        if (code := self._code.get(line)) is None:
+            document = self._document
+            text = document.lines(line, line) if 0 < line <= document.line_count else ""
+            code = text[: document.comment_start(text.rstrip())].rstrip().lstrip("\ufeff")
+            if code and document.in_block_comment(document.offset(line) + len(code) - 1):
+                code = ""
+            self._code[line] = code
+        return code
+
+    def indent(self, line: int) -> int | None:
+        """None for a line that has no place in the nesting: a blank, a comment, a directive."""
+        code = self.code(line)
+        rest = code.lstrip()
+        if not rest or (rest[0] == "#" and self._document.language != "prose"):
+            return None
+        # YAML lets a sequence stand level with its key.
+        return 2 * len(code[: -len(rest)].expandtabs(4)) + rest.startswith("- ")
+
+    def parent(self, line: int) -> int:
+        """The nearest line above that is indented less. A lone bracket yields to the line above."""
+        if line not in self._parents:
+            own, above = self.indent(line) or 0, line - 1
+            while own and above:
+                indent = self.indent(above)
+                if indent is not None and indent < own:
+                    break
+                above = self._parents.get(above, above - 1) if indent is not None else above - 1
+            self._parents[line] = above if own else 0
+        return self._parents[line]
+
+    def ancestors(self, line: int) -> Iterator[int]:
+        """The lines that head the blocks round `line`, innermost first."""
+        while line := self.parent(line):
+            text, before = self.code(line).strip(), self.code(line - 1)
+            # A brace on a line of its own, and the end of a long `if (`, belong to what is above.
+            if text == "{" and not before.endswith((",", "{", "[")) and before:
+                yield line - 1
+            else:
+                yield self.previous(line) if text[0] == ")" else line
+
+    def previous(self, line: int) -> int:
+        """The nearest line above that is indented no more, and does more than close a block."""
+        own = self.indent(line) or 0
+        for above in range(line - 1, 0, -1):
+            indent = self.indent(above)
+            if indent is not None and indent <= own:
+                code = self.code(above).strip()
+                if indent < own or not re.fullmatch(r"[\W_]+|(end\w*|fi|done|break)\W*", code):
+                    return above
+        return 0
+
+    def block_end(self, first: int, last: int) -> int:
+        """The last line of what the statement on those lines heads; `last` if it heads nothing."""
+        if (branch := self.branch(first)) and branch.first == first:
+            return branch.last
+        own, end = self.indent(first), last
+        for line in range(last + 1, self._document.line_count + 1) if own is not None else ():
+            if (indent := self.indent(line)) is None:
+                continue
+            code = self.code(line)
+            if indent <= (own or 0) and not (end == last and code.strip() in ("{", "):", ") {")):
+                return line if end > last and _CLOSER.match(code) and "el" not in code else end
+            end = line
+        return end
+
+    def statement(self, line: int) -> tuple[int, int]:
+        """The lines that `and` and `or` tie to this one."""
+        first = last = line
+        if self._document.language != "prose":
+            while first > max(1, line - _LONGEST_STATEMENT) and self._goes_on(first - 1):
+                first -= 1
+            while last < line + _LONGEST_STATEMENT and self._goes_on(last):
+                last += 1
+        return first, last
+
+    def _goes_on(self, line: int) -> bool:
+        code, later = self.code(line), self.code(line + 1)
+        if not (_ENDS_OPEN.search(code[-12:]) or _STARTS_OPEN.match(later)):
+            return False
+        # In a script, && also chains commands.
+        in_code = self._document.language in ("c", "braces", "python", "cmake")
+        return in_code or bool(_SCRIPT_TEST.search(code) and _SCRIPT_TEST.search(later))
+
+    def branch(self, line: int) -> Branch | None:
+        """The innermost branch of #if that holds the line."""
+        starts, branches = self._branches
+        branch = branches[index - 1] if (index := bisect_right(starts, line)) else None
+        while branch and branch.last < line:
+            branch = branch.outer
+        return branch
+
+    @cached_property
+    def _branches(self) -> tuple[list[int], list[Branch]]:
+        document = self._document
+        spans: list[list[int]] = []  # first, last, ladder, and the index of the outer one
+        stack: list[int] = []
+        for match in _DIRECTIVE.finditer(document.text) if document.language == "c" else ():
+            if document.before(match.start()).strip():
+                continue
+            line = ladder = document.line(match.start())
+            if match[1] != "if" and stack:
+                closed = spans[stack.pop()]
+                closed[1], ladder = line - (match[1] == "el"), closed[2]
+            if match[1] != "endif":
+                spans.append([line, document.line_count, ladder, stack[-1] if stack else -1])
+                stack.append(len(spans) - 1)
+        branches: list[Branch] = []
+        for first, last, ladder, outer in spans:
+            branches.append(Branch(first, last, ladder, branches[outer] if outer >= 0 else None))
+        return [each.first for each in branches], branches
