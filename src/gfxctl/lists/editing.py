@@ -52,7 +52,7 @@ def edit_of(
     growth = None
     if len(run.items) == 1 and len(ids) > 1:
         growth = _growth(document, run, separator, where, warn)
-    change = Alteration(document, run, in_order(run, ids))
+    change = Alteration(document, run, in_order(run, ids), bool(growth and growth.in_string))
     if why := change.harm() or (None if warn else change.doubt() or _held_nearby(change, items)):
         raise Refusal(where, why)
     edit = rewrite(document, run, ids, growth)

@@ -104,7 +104,8 @@ def _of_flag(
         return Growth(",")
     if document.language == "yaml" and before.strip() == "-" and after == quote:
         return Growth(f"{quote}\n{before}{flag[0]}", is_known=True)
-    if quote and _in_array(document, start) and document.language != "shell":
+    is_tuple = after.startswith(f"{quote},") and re.search(r"\W\($", document.code_before(start))
+    if quote and (is_tuple or _in_array(document, start)) and document.language != "shell":
         gap = f",\n{before}" if not before.strip() and after == f"{quote}," else ", "
         return Growth(f"{quote}{gap}{flag[0]}", is_known=True)
     if quote and separator != " ":
@@ -122,7 +123,9 @@ def _in_array(document: Document, offset: int) -> bool:
 def _of_entry(document: Document, item: Item, before: str, after: str) -> Growth | None:
     """As an entry of an array, on a line of its own or not."""
     earlier, later = document.code_before(item.start), code_after(document, item.end)
-    if re.search(r"""(^|[\s"'])--?[\w-]+["']?,?$""", earlier[-80:]) and not before.strip("- \t"):
+    if re.search(r"""(^|[\s"'])--?[\w-]+["']?,?(\s+-)?$""", earlier[-80:]) and not before.strip(
+        "- \t"
+    ):
         return None  # it is an option's argument
     if re.fullmatch(r"\s*[-*+] +", before) and not after:
         return Growth(f"\n{before}")

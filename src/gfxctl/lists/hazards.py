@@ -56,9 +56,13 @@ def obstacle(document: Document, run: Run, families: Collection[str]) -> str | N
 
 
 class Alteration:
-    """A run, and the ids that it would have afterwards in their new order."""
+    """A run, and the ids that it would have afterwards in their new order.
 
-    def __init__(self, document: Document, run: Run, ids: Sequence[str]) -> None:
+    With `in_string`, the run is one target, and the others would join it within its quotes.
+    """
+
+    def __init__(self, document: Document, run: Run, ids: Sequence[str], in_string: bool) -> None:
+        self._in_string = in_string
         self.document, self.run, self.ids = document, run, ids
         self.joint = run.joint or Joint("", "", "")
         held = {item.id for item in run.items}
@@ -70,7 +74,7 @@ class Alteration:
     @cached_property
     def are_values(self) -> bool:
         """Whether commas part the entries as expressions, and not within one string."""
-        if self.is_prose or (self.run.joint and self.joint.operator != ","):
+        if self.is_prose or self._in_string or (self.run.joint and self.joint.operator != ","):
             return False
         is_literal = self.run.items[0].wrap in ('"', "'") or re.search("[\"']", self.joint.lead)
         return bool(is_literal or self.are_identifiers)
@@ -218,8 +222,8 @@ def _bound_last(change: Alteration) -> str | None:
     gap = document.text[others[-1].end : last.start] if others else ""
     bound: object
     if change.is_prose:
-        is_bullet = document.language == "prose" and change.joint.lead in ("- ", "* ")
-        has_remark = not is_bullet and re.match(r" ?[(\[*]", after)
+        is_bullet = change.joint.lead in ("- ", "* ")
+        has_remark = re.match(r".*\w" if is_bullet else r" ?[(\[*]", after)
         bound = has_remark or ("\n" in gap and is_conjunction(gap))
     elif change.are_values:
         has_comment = re.match(r",? */\*.*?\*/ *[^\s/]", after)

@@ -23,11 +23,13 @@ _HEADINGS = {
 }
 _FENCED = re.compile(r"(?s)```.*?(```|\Z)")
 _PUNCTUATION = re.compile(r"""[\s:="'`\\\[({*+-]*""")
-_BEFORE_VALUE = re.compile(r"""([=:(\[{]|:-|\b(ARG|ENV|define)\s+\w+)[\s"']*$""")
+_BEFORE_VALUE = re.compile(r"""([=:(\[{]|:-|\b(ARG|ENV)\s+\w+)[\s"']*$""")
 _IN_NAME = re.compile(r"""[\w-]*["']?\]?(\s*([?+:]?=(?!=)|:(?!:))|[(\[])""")
 _FIELD = re.compile(r"""[\s{]*["'.]?\w+["']?\s*[:=]\s*["'][^"']*["'],\s*$""")
+_NAME = re.compile(r"(?i)\W*(name|id|label|title)\b")
 _KEY = r"""(?:[\w.-]+|" *")\s*(?:=(?!=)|:(?![:\w]))"""
 _TOKEN = re.compile(rf"[()\[\]{{}}]|,(?P<key>\s*{_KEY})?|;(?=\s|{_KEY})|\s(?=[\w:-]+=)|\bCACHE\b")
+_ASSIGNMENT = re.compile(r"\s*((?i:set|list)\s*\(|(\w+ +)?[\w.]+ *[?+:]?= *[^\s=])")
 _GOES_ON = re.compile(r"([\\`^=+|&?]|\b(or|and))$")
 _KEYWORD_ARGUMENT = re.compile(r"\w\([^()]*\b\w+=[^=()]*$")
 
@@ -57,16 +59,25 @@ def tie(document: Document, anchor_end: int, start: int) -> Tie:
             return "firm"
         position = _position(document, below, start, names_value=False)
         return _nearby(document, anchor_end, start, position, position == "outside")
+    return _in_code(document, anchor_end, start)
+
+
+def _in_code(document: Document, end: int, start: int) -> Tie:
+    """The name of a value reaches through that value, and a field through its record."""
+    head, rest = document.before(end), document.after(end)
     names_value = bool(_BEFORE_VALUE.search(head) or _IN_NAME.match(rest) or _open_brackets(head))
-    position = _position(document, anchor_end, start, names_value)
+    names_value |= bool(re.search(r"\bdefine\s+\w+\s*$", head) and rest.strip())
+    position = _position(document, end, start, names_value)
     if position == "inside":
-        is_argument = _KEYWORD_ARGUMENT.search(text, max(anchor_end, start - REACH), start)
-        return "loose" if is_argument and "=" in (head[-1:], rest.lstrip()[:1]) else "firm"
+        is_argument = _KEYWORD_ARGUMENT.search(document.text, max(end, start - REACH), start)
+        return "loose" if is_argument and "=" in (head.rstrip()[-1:], rest.lstrip()[:1]) else "firm"
     is_field = document.language == "yaml" or _suffix(document) in ("json", "jsonc", "toml")
     is_field |= bool(_FIELD.match(head + rest))
     if position == "beside" and is_field and not names_value:
         return "firm"
-    return _nearby(document, anchor_end, start, position, names_value or is_field)
+    # A field that is not its record's name may also stand near a list of an outer record.
+    is_outer = _indent(document.before(start)) < _indent(head) and not _NAME.match(head + rest)
+    return _nearby(document, end, start, position, names_value or (is_field and not is_outer))
 
 
 def _suffix(document: Document) -> str:
@@ -185,14 +196,18 @@ class _Statement:
             self._depth += (mark in ("(", "[", "{")) - (mark in (")", "]", "}"))
             if self._depth < 0 and (mark == "}" or (mark[0] == "," and not self._is_open)):
                 self.position = "outside"
+            if self._depth < 0:  # what follows the anchor's own brackets may be their body
+                self._value_ends.clear()
             if self._depth == 0 and ("key" if token["key"] else mark) in self._value_ends:
                 self.has_left_value = True
 
     def start_line(self, line: str) -> None:
         is_continued, indent = self._is_continued(line), _indent(line)
         self._previous = line.rstrip()
-        if not is_continued and indent <= self._indent:
-            self.position = "beside" if indent == self._indent else "outside"
+        # An assignment has no block, however the next statement is indented.
+        has_block = not (_ASSIGNMENT.match(self._line) and re.match(r"\s*\w", line))
+        if not is_continued and not (has_block and indent > self._indent):
+            self.position = "beside" if indent >= self._indent else "outside"
 
     @property
     def _is_open(self) -> bool:

@@ -13,6 +13,7 @@ from gfxctl.lists.growth import Growth
 from gfxctl.lists.runs import Item, Run, is_conjunction, shown
 
 _NARROWEST = 79  # a list that fills its lines is not wrapped sooner than this
+_BLANK_LINES = re.compile(r"(?m)^[ \t\r]*\n")
 
 
 class Edit(NamedTuple):
@@ -82,7 +83,7 @@ def rewrite(document: Document, run: Run, ids: Sequence[str], growth: Growth | N
         inline = inline or ", "
     if lead is not None:
         last_line = (head + text[start:end]).rpartition("\n")[2]
-        foot, rows[-1].comment = _less_remark(document, last_line, foot, lead, trail or "")
+        foot, rows[-1].comment = _less_comment(document, last_line, foot, trail or "")
     mark = rows[0].comment if "gfxctl: list" in rows[0].comment else ""  # it stays on the first row
     rows[0].comment = rows[0].comment.removeprefix(mark)
     is_go_map = document.path.endswith(".go") and inline is None and (trail or "").startswith(": ")
@@ -92,6 +93,11 @@ def rewrite(document: Document, run: Run, ids: Sequence[str], growth: Growth | N
     if is_filled:
         rows = _wrapped(rows, width, len(head), inline or "", lead or "", trail or "")
     rows, below = _without_empty(rows)
+    # Comments whose entries have gone may end up outside the list's brackets. Blank lines do not.
+    if head.strip() != (lead or "").strip():
+        rows[0].above = _BLANK_LINES.sub("", rows[0].above)
+    if re.search(r"[\])}]", foot):
+        below = _BLANK_LINES.sub("", below)
     count = sum(len(row.entries) for row in rows)
     if conjunction and len(rows[-1].entries) > 1:
         rows[-1].entries[-1].gap = conjunction.lstrip(",") if count == 2 else conjunction
@@ -130,12 +136,8 @@ def _newline(text: str, start: int, end: int) -> str:
     return "\r\n" if (text[end] == "\r" if is_own else above.endswith("\r\n")) else "\n"
 
 
-def _less_remark(
-    document: Document, before: str, foot: str, lead: str, trail: str
-) -> tuple[str, str]:
-    """What follows the last entry: the part that ends the list, and the entry's own remark."""
-    if document.language == "prose" and lead.strip() in ("-", "*", "+") and re.search(r"\w", foot):
-        return "", foot
+def _less_comment(document: Document, before: str, foot: str, trail: str) -> tuple[str, str]:
+    """What follows the last entry: the part that ends the list, and the entry's own comment."""
     line = before + foot
     cut = len(line[: document.comment_start(line)].rstrip()) - len(before)
     # A comment after the closing bracket is the list's, and nothing may follow a continuation mark.
@@ -267,7 +269,7 @@ def _line_up(rows: list[_Row], trail: str) -> None:
     """As gofmt has a map: between blank lines, the values start in one column."""
     blocks: list[list[_Row]] = []
     for row in rows:
-        if not blocks or re.search(r"(?m)^[ \t\r]*\n", row.above):
+        if not blocks or _BLANK_LINES.search(row.above):
             blocks.append([])
         blocks[-1].append(row)
     for block in blocks:
