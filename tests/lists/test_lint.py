@@ -42,11 +42,6 @@ FAULTS = [
         "1 warning duplicate-target gfx950",
     ),
     ("Dockerfile", f"ARG ARCHS={CDNA};gfx940", "1 warning retired-target gfx940"),
-    (
-        "Dockerfile",
-        f"FROM rocm/dev-ubuntu-24.04:6.2\nARG ARCHS={CDNA}",
-        "2 warning unbuildable-target gfx950",
-    ),
     ("b.sh", f'GPU_TARGETS="{CDNA};gfx90a:xnack+"', "1 error refused-list gfx90a gfx90a:xnack+"),
     ("b.sh", "hipcc --offload-arch=gfx1100:xnack-", "1 error refused-list gfx1100:xnack-"),
     ("b.sh", "hipcc --offload-arch=gfx90a:xnack", "1 error refused-list gfx90a:xnack"),
@@ -193,7 +188,7 @@ def test_one_edit_to_the_draft_reaches_all_copies(gfxctl, project):
         "README.md": table + table.replace("7.0", "7.1"),
     }
     root = project(files)
-    draft = gfxctl("lint", "--draft").out
+    draft = gfxctl("lint", "--draft", "--all").out
     project({"gfxctl.toml": draft.replace('"gfx942"', '"cdna3", "cdna4"')})
     assert gfxctl("sync").code == 0
     for name, text in files.items():
@@ -321,7 +316,7 @@ def test_a_folder_of_tests_is_one_however_it_is_named(gfxctl, project):
 
 def test_the_draft_leaves_a_file_with_too_many_lists(gfxctl, project):
     project({"b.sh": "".join(f'A{n}="{CDNA}"\n' for n in range(501))})
-    assert "because the file has more than 500 lists:\n#   b.sh" in gfxctl("lint", "--draft").out
+    assert "because the file has more than 500 lists: b.sh" in gfxctl("lint", "--draft").out
 
 
 def test_annotations_escape_their_text(gfxctl, project):

@@ -44,6 +44,7 @@ class Decision:
     listing: Listing | None = None
     # Words such as RDNA3 or gfx11 that name it, as a variable or a macro does, and test nothing.
     titles: list[Mention] = field(default_factory=list)
+    by_line: Mapping[int, Sequence[Mention]] = field(default_factory=dict)  # of its file's code
     # Those that decide one thing together with it, itself included: a ladder, a table, a variable.
     group: list[Decision] = field(default_factory=list)
 
@@ -63,7 +64,8 @@ class Decision:
     @property
     def is_matching(self) -> bool:
         """Whether a prefix in it is matched against names, and is not just a family's label."""
-        return self.is_test or any(run.joint for run in self.runs) or "*" in self.code
+        is_listed = any(run.joint for run in self.runs)
+        return self.is_test or is_listed or bool(re.search(r"\d\*| [<>] ", self.code))
 
     @property
     def is_build(self) -> bool:
@@ -150,6 +152,14 @@ class Decision:
             is_habit,
         )
 
+    def title_against(self, new: str, old: str) -> Mention | None:
+        """What in its name, or at the head of a block round it, takes in `old` and not `new`."""
+        for mentions in (self.titles, *(self.by_line.get(line, ()) for line in self.headers)):
+            title = next((each for each in mentions if old in each.gpus), None)
+            if title and not any(new in each.gpus for each in mentions):
+                return title
+        return None
+
     def is_only_about(self, gpu: str) -> bool:
         return all(gpu in each.gpus for each in self.mentions)
 
@@ -204,7 +214,7 @@ def decisions_in(
 ) -> list[Decision]:
     outline, found = Outline(document), []
     starts = [run.start for run in runs]
-    listing_of = {item.start: each for each in lists if each.run for item in each.items}
+    listing_of = {item.start: each for each in lists for item in each.items}
     latest: dict[bool, Decision] = {}  # in comments, and outside them
     for mention in mentions:
         in_comment, line = document.in_comment(mention.start), document.line(mention.start)
@@ -229,6 +239,7 @@ def decisions_in(
     for decision in (each for each in found if not each.in_comment):
         by_line[decision.first] = decision.mentions
     for decision in found:
+        decision.by_line = by_line
         decision.titles = list(_titles(decision, by_line))
         mentions = (each for each in decision.mentions if each not in decision.titles[:20])
         decision.mentions = [each for each in mentions if _counts(decision, each)]

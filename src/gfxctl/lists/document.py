@@ -52,12 +52,12 @@ _PYTHON = re.compile(rf"{_STRING}|(?P<comment>#)")
 _LINE_COMMENTS = {"c": _SLASHES, "braces": _SLASHES, "python": _PYTHON, "cmake": _PYTHON}
 _QUOTE = re.compile(rf"""{_STRING}|(?P<open>"|(?<!\w)')""")
 _CONDITIONAL = re.compile(r"\s*#\s*(if|el|endif)(?!.*\\\r?$)")
-# By language or suffix, what opens and closes a comment of several lines.
+# By language or suffix, what opens a comment of several lines, and the pattern that closes it.
 _BLOCKS = {
     "python": {'"""': '"""', "'''": "'''"},
-    "c": {"/*": "*/", "#if 0\n": "#e", "#if 0\r": "#e"},
-    "braces": {"/*": "*/"},
-    "cmake": {"#[[": "]]", "#[=[": "]=]"},
+    "c": {"/*": r"\*/", "#if 0\n": r"#\s*e[ln]", "#if 0\r": r"#\s*e[ln]"},
+    "braces": {"/*": r"\*/"},
+    "cmake": {"#[[": r"\]\]", "#[=[": r"\]=\]"},
     "prose": {"<!--": "-->"},
     "xml": {"<!--": "-->"},
     "ps1": {"<#": "#>"},
@@ -84,6 +84,10 @@ class Document:
     def is_test(self) -> bool:
         """Tests name GPUs that do not exist, and hold partial lists, on purpose."""
         return bool(_TEST.search(self.inner)) and not self.inner.startswith(".github/")
+
+    @cached_property
+    def is_ci(self) -> bool:
+        return self.language == "yaml" or bool(re.search(r"jenkins|\.groovy$", self.inner))
 
     @property
     def is_in_docs(self) -> bool:
@@ -192,17 +196,32 @@ class Document:
         closers = _BLOCKS.get(self.language) or _BLOCKS.get(self.path.rpartition(".")[2], {})
         # Most files have one kind, and `re` is many times faster with a literal start.
         openers = "|".join(re.escape(each) for each in closers if each in text)
+        unclosed = set()
         for match in re.finditer(openers, text) if openers else ():
-            if (start := match.start()) < position:
+            if (start := match.start()) < position or match[0] in unclosed:
                 continue
             before, closer = self.before(start), closers[match[0]]
-            is_string = closer == match[0]
-            if self.comment_start(before) < len(before):
+            is_string = closer == match[0] and closer[0] in "\"'"
+            if before and self.comment_start(before) < len(before):
                 continue
-            if before and not is_string and self.open_quote(start) is not None:
+            if before.strip() and not is_string and not self._may_open_comment(start, before):
                 continue
-            end = text.find(closer, match.end())
-            position = len(text) if end < 0 else end + len(closer)
-            if not is_string or before.strip() in ("", "r"):
+            if not (end := re.compile(closer).search(text, match.end())):
+                unclosed.add(match[0])  # then it was no comment, and hides nothing
+                continue
+            position = end.end()
+            if not is_string or self._is_docstring(start, before):
                 edges.extend((start, position))
         return edges
+
+    def _may_open_comment(self, start: int, before: str) -> bool:
+        """`build/*.so` opens none, although its string may have begun some lines above."""
+        is_glob = self.text[start] == "/" and before[-1] not in " \t;,({"
+        return not is_glob and self.open_quote(start) is None
+
+    def _is_docstring(self, start: int, before: str) -> bool:
+        """A string that is a statement of its own, and not an argument or a value."""
+        if before.strip() not in ("", "r"):
+            return False
+        above = self.text[max(0, start - len(before) - 100) : start - len(before)].rstrip()
+        return not above.endswith(("(", "[", "{", ",", "=", "+", "\\", '":'))

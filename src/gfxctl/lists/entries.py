@@ -32,7 +32,7 @@ def finding(
     error: bool = False,
 ) -> ListFinding:
     severity, path = _severity(listing, error), listing.document.path
-    line, last, is_habit = listing.line, listing.last_line, listing.kind in ("condition", "prose")
+    line, last, is_habit = listing.line, listing.last_line, listing.kind != "build"
     return ListFinding(
         code, severity, path, line, tuple(targets), message, fix, last, is_habit=is_habit
     )

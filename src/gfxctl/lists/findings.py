@@ -23,6 +23,7 @@ Code = Literal[
 ]
 CODES: tuple[Code, ...] = get_args(Code)
 
+_MOST_KINDS = 200  # of one code that later findings are compared with, to keep the time linear
 _SILENCER = re.compile(r"gfxctl: ?ignore\b(?:\[([^\]\n]*)\])?")
 
 
@@ -56,15 +57,19 @@ class ListFinding:
 
 
 def folded(findings: Iterable[ListFinding]) -> list[ListFinding]:
-    """Warnings of one code about the same targets become one. Each error stays."""
-    alike: dict[object, list[ListFinding]] = {}
+    """A warning goes into an earlier one of its code that has all its targets. Each error stays."""
+    kept: dict[ListFinding, dict[Repeat, None]] = {}
+    firsts: dict[object, list[ListFinding]] = {}
     for each in findings:
-        key = each.code, frozenset(each.targets), each.is_habit or each.path
-        alike.setdefault(each if each.severity == "error" else key, []).append(each)
-    return [
-        replace(first, also=tuple(Repeat(each.path, each.line) for each in others))
-        for first, *others in alike.values()
-    ]
+        peers = firsts.setdefault((each.code, each.is_habit or each.path), [])
+        wider = (peer for peer in peers[:_MOST_KINDS] if {*each.targets} <= {*peer.targets})
+        if each.severity == "warning" and (first := next(wider, None)):
+            if (each.path, each.line) != (first.path, first.line):
+                kept[first][Repeat(each.path, each.line)] = None
+        else:
+            peers += [each] * (each.severity == "warning")
+            kept[each] = {}
+    return [replace(each, also=tuple(repeats)) for each, repeats in kept.items()]
 
 
 def silenced(document: Document, first: int, last: int) -> set[str]:

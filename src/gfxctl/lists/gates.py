@@ -11,6 +11,7 @@ from gfxctl.lists.decisions import Decision
 from gfxctl.lists.document import Document
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.outline import Outline
+from gfxctl.lists.runs import shown
 
 _LIBRARIES = "aotriton miopen rocwmma rocfft rocsolver rocsparse rocrand".split()
 _FEATURES = "mfma xf32 sramecc wave32 bf16".split()
@@ -31,6 +32,7 @@ _WORD = re.compile(
         for word in sorted(_WORDS, key=len, reverse=True)
     )
 )
+_PRODUCTS = re.compile(r"(?i)navi_?\d\w?|(?<![a-z])mi\d\w*|vega")
 _USES = [
     re.compile(r"(__builtin_amdgcn_\w+)\s*\("),
     re.compile(r'"\s*((?:v|s|ds|buffer|global|flat)_[a-z0-9_]+)(?: |\\[nt])'),
@@ -106,13 +108,14 @@ class Gates:
             return Objection("It is a list of targets to leave out.", fix)
         if found := self._of_code(decision, new, old):
             return found
-        for title in decision.titles:
-            if old in title.gpus and new not in title.gpus:
-                name = title.base.upper() if title.form == "architecture" else title.base
-                return Objection(
-                    f"It is named for {name}, which {new} is not.", f"Give {new} its own."
-                )
-        return None
+        if title := decision.title_against(new, old):
+            name = title.base.upper() if title.form == "architecture" else shown(title.base)
+        elif self.facts.generation(new) != self.facts.generation(old) and decision.listing:
+            name = "".join(_PRODUCTS.findall(decision.listing.label)[:1])
+        else:
+            return None
+        message = f"It belongs to {name}, which {new} is not."
+        return Objection(message, f"Give {new} its own.") if name else None
 
     def _of_gate(self, gate: Gate, new: str, old: str, is_exclusion: bool) -> Objection | None:
         theirs, ours = gate.open_to(old, self.facts), gate.open_to(new, self.facts)

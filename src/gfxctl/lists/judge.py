@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from gfxctl.lists.findings import ListFinding, silenced
 from gfxctl.lists.gates import Gates
 from gfxctl.lists.listings import Listing
 from gfxctl.lists.survey import Survey
+from gfxctl.lists.wholes import Whole
 
 
 class Intent(NamedTuple):
@@ -33,9 +35,7 @@ def judge(files: Sequence[Survey], gates: Gates, settings: Settings) -> list[Lis
     # Tests hold partial lists on purpose, and docs decide nothing.
     code = [f for f in files if not f.document.is_test and f.document.language != "prose"]
     wholes = [whole for file in code for whole in _wholes(file, gates, settings)]
-    built = {
-        gpu for whole in wholes if whole.is_build and not whole.is_exclusion for gpu in whole.held
-    }
+    built = {gpu for whole in wholes if whole.purpose == "build" for gpu in whole.held}
     versioned = {
         part.listing
         for whole in wholes
@@ -54,8 +54,12 @@ def judge(files: Sequence[Survey], gates: Gates, settings: Settings) -> list[Lis
                 found += entries.uncompilable(
                     listing, facts, named.rocm if named else settings.rocm
                 )
+    slips = {(each.path, each.span[0]) for each in found if each.code == "unknown-target"}
     for whole in wholes:
-        found += gaps.missing(whole, gates, built)
+        # What a name stands for is not known if it is a slip, or a macro of the project's own.
+        path, words = whole.first.document.path, re.findall(r"__gfx\w+__", whole.first.code)
+        if defined.isdisjoint(words) and not any((path, p.line) in slips for p in whole.parts):
+            found += gaps.missing(whole, gates, built)
         for part in whole.parts:
             found += name_tests.prefix_tests(part, gates, built)
     found += gaps.disagreements(wholes, facts)
@@ -69,7 +73,7 @@ def judge(files: Sequence[Survey], gates: Gates, settings: Settings) -> list[Lis
     return sorted(dict.fromkeys(filter(stands, found)), key=lambda each: (each.path, each.line))
 
 
-def _wholes(file: Survey, gates: Gates, settings: Settings) -> Iterator[gaps.Whole]:
+def _wholes(file: Survey, gates: Gates, settings: Settings) -> Iterator[Whole]:
     document = file.document
     spoken = {m.gpus for each in file.decisions for m in each.mentions if m.form != "digits"}
     in_file = frozenset().union(*spoken)
@@ -80,4 +84,4 @@ def _wholes(file: Survey, gates: Gates, settings: Settings) -> Iterator[gaps.Who
             intent = intent or (part.listing and settings.intent(part.listing))
         excused.update(intent.left_out if intent else ())
         rocm = intent.rocm if intent else settings.rocm
-        yield gaps.Whole(decision.group, gates.facts, in_file, excused, rocm, bool(intent))
+        yield Whole(decision.group, gates.facts, in_file, excused, rocm, bool(intent))

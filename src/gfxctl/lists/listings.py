@@ -99,6 +99,10 @@ class Listing:
         """Whether it seems to hold all the GPUs that the project builds for or accepts."""
         return self.kind in ("build", "table") or bool(_CHOICES.search(self.label))
 
+    @property
+    def is_named_as_build(self) -> bool:
+        return bool(_BUILD_VARIABLE.search(self.label))
+
     @cached_property
     def is_exclusion(self) -> bool:
         """Its name says so, or that of the mapping that it is in."""

@@ -208,6 +208,7 @@ class Reader:
             if match.lastindex in spellings and (
                 match.lastindex != _DECIMAL
                 or start in shown
+                or _SIGN_AFTER.match(text, end)
                 or _COMPARED.search(text[max(0, start - 60) : start])
             ):
                 yield self._compared(text, Mention(start, end, "name", frozenset([gpu]), gpu))

@@ -20,7 +20,7 @@ def prefix_tests(decision: Decision, gates: Gates, built: Collection[str]) -> It
     for mention in decision.mentions:
         if mention.form == "digits":
             yield _cuts_letters(decision, mention, gates.facts)
-        elif mention.form == "order" or (mention.form == "prefix" and decision.is_matching):
+        elif mention.form in ("order", "prefix") and decision.is_matching:
             found = _catches_strays(decision, mention, gates, built)
             found = found or _sorts_as_text(decision, mention, gates.facts)
             yield from [found] if found else ()
@@ -42,6 +42,8 @@ def _catches_strays(
     titles = [each for each in decision.titles if each.form == "architecture"]
     titled = [gpu for gpu in own if any(gpu in title.gpus for title in titles)]
     meant = titled or [gpu for gpu in own if facts.line_of(gpu) != "gcn"]
+    if decision.mentions[1:]:  # the rest of the condition may have shut them all out
+        meant = [gpu for gpu in meant if answer(gpu) != answer("")]
     if not meant:
         return None
     model = meant[0]

@@ -17,6 +17,7 @@ from gfxctl.lists.facts import Facts, families_in
 from gfxctl.lists.growth import growth_of
 from gfxctl.lists.hazards import obstacle
 from gfxctl.lists.listings import Listing
+from gfxctl.lists.outline import Outline
 from gfxctl.lists.places import accepts, anchor_of
 from gfxctl.lists.survey import Survey
 from gfxctl.reports.lint.project import Project
@@ -79,14 +80,16 @@ def draft_of(
         f"# For {config.path.name if config.path else FILE_NAME}. Keep the lists that you want "
         "`gfxctl sync` to write."
     ]
-    if adopted and not rocm:
+    if not adopted:
+        lines = ["# There is no build list that the config does not write yet."]
+    elif not rocm:
         lines.append("# Each `rocm` is the newest. Put there the oldest ROCm that uses the list.")
     taken = dict.fromkeys(config.lists, 1)
     for places in copies.values():
         first = places[0].listing
-        name = _name(first, taken, catalog)
+        name = _name(first, taken, catalog, facts)
         version = rocm or facts.newest
-        windows = first.kind == "build" and all(each.listing.on_windows for each in places)
+        windows = _is_build(first) and all(each.listing.on_windows for each in places)
         os: Os = "windows" if windows else config.versions.os or "linux"
         targets = _targets(places, catalog)
         lines += ["", f"[{prefix}lists.{name}]", *_array("targets", targets)]
@@ -114,7 +117,9 @@ def draft_of(
 
 
 def _is_build(listing: Listing) -> bool:
-    return listing.kind == "build" and _is_copy(listing)
+    """Whether it is a build's, or holds the targets that a build may be asked for."""
+    is_offer = listing.is_named_as_build or (listing.document.is_ci and listing.is_projects_own)
+    return (listing.kind == "build" or is_offer) and _is_copy(listing)
 
 
 def _is_copy(listing: Listing) -> bool:
@@ -195,12 +200,12 @@ def _likeness(listing: Listing) -> Hashable:
     names = frozenset(item.name for item in listing.items)
     if listing.kind == "condition" or len(names) == 1 or listing.extends:
         return names, listing.label, listing.document.path
-    if len(names) == 2 and listing.kind != "build":
+    if len(names) == 2 and not _is_build(listing):
         return names, listing.label or listing
     return names, listing.on_windows
 
 
-def _name(listing: Listing, taken: dict[str, int], catalog: Catalog) -> str:
+def _name(listing: Listing, taken: dict[str, int], catalog: Catalog, facts: Facts) -> str:
     """Its variable's, with the file's where that says too little or is taken.
 
     `taken` has, for each name in use, the last number that was put after it.
@@ -212,9 +217,14 @@ def _name(listing: Listing, taken: dict[str, int], catalog: Catalog) -> str:
 
     path = PurePosixPath(listing.document.inner)
     is_plain = path.stem in ("cmakelists", "makefile", "dockerfile", "__init__")
-    file, label = slug(path.parent.name if is_plain else path.stem), slug(listing.label)
-    windows = "windows" * (listing.on_windows and listing.kind == "build")
-    for words in ([label], [file or slug(path.stem) or "list", label]):
+    file = slug(path.parent.name if is_plain else "") or slug(path.stem) or "list"
+    label = slug(listing.label)
+    if label in ("options", "choices"):  # of an input, whose name stands above
+        outline = Outline(listing.document)
+        label = slug(outline.code(outline.parent(outline.parent(listing.line)))) or label
+    designs = {facts.design_of.get(item.name, "") for item in listing.items}
+    design, windows = slug(designs.pop()) * (not designs), "windows" * listing.on_windows
+    for words in ([label, design], [file, label, design]):
         base = "-".join(dict.fromkeys("-".join(filter(None, (*words, windows))).split("-")))
         if re.search(r"arch|target|gpu|gfx|famil", base) and base not in taken:
             break

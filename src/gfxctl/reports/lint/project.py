@@ -42,6 +42,7 @@ _RECORDS = (
     "hsaco",
 )
 _VENDORED = re.compile(r"(?i)(^|/)(third[_-]?party|3rd[_-]?party|vendor|vendored)/")
+_GENERATED_FOLDER = re.compile(r"(^|/)_*(autogen|generated)_*/")
 # A comment in the first lines, or the start of lint's own JSON, as a baseline has it.
 _GENERATED = re.compile(
     rb"(?im)^[ \t]*(#|//|/?\*|<!--|--|;|\"\"\").*(@generated|\bdo not (edit|modify) *($|[^ a-z]|this file|by hand|directly|manually)"
@@ -137,6 +138,9 @@ class Project:
             return False
         if in_folder and _VENDORED.search(in_folder):
             self.passed_over.append(PassedOver(path, "vendored"))
+            return False
+        if in_folder and _GENERATED_FOLDER.search(in_folder):
+            self.passed_over.append(PassedOver(path, "generated"))
             return False
         try:
             data = checkout.read_bytes(real)
