@@ -35,7 +35,8 @@ class Node(NamedTuple):
     def answer(self, gpu: str) -> Hashable:
         """True or False if the GPU settles it. Otherwise what is left of it, to compare."""
         if self.kind == "test":
-            return any(gpu in each.gpus for each in self.mentions) != self.negated
+            is_range = all(each.form == "order" for each in self.mentions)  # a <= gfx < b
+            return (all if is_range else any)(gpu in m.gpus for m in self.mentions) != self.negated
         if self.kind == "other":
             return self.offset, self.negated
         answers = [part.answer(gpu) for part in self.parts]

@@ -216,6 +216,7 @@ def decisions_in(
     starts = [run.start for run in runs]
     listing_of = {item.start: each for each in lists for item in each.items}
     latest: dict[bool, Decision] = {}  # in comments, and outside them
+    listed = set()  # the starts of the mentions that are entries of a list
     for mention in mentions:
         in_comment, line = document.in_comment(mention.start), document.line(mention.start)
         run = runs[index - 1] if (index := bisect_right(starts, mention.start)) else None
@@ -230,6 +231,8 @@ def decisions_in(
             decision = latest[in_comment] = Decision(document, outline, first, last, in_comment)
             found.append(decision)
         decision.mentions.append(mention)
+        if run and run.joint:
+            listed.add(mention.start)
         if run and opens_run:
             decision.runs.append(run)
             decision.listing = decision.listing or listing_of.get(run.start)
@@ -242,7 +245,9 @@ def decisions_in(
         decision.by_line = by_line
         decision.titles = list(_titles(decision, by_line))
         mentions = (each for each in decision.mentions if each not in decision.titles[:20])
-        decision.mentions = [each for each in mentions if _counts(decision, each)]
+        decision.mentions = [
+            each for each in mentions if (each.start in listed or _counts(decision, each))
+        ]
     found = [decision for decision in found if decision.mentions]
     _group([decision for decision in found if not decision.in_comment])
     _group([decision for decision in found if decision.in_comment])
@@ -251,7 +256,7 @@ def decisions_in(
 
 def _is_next_list(decision: Decision, run: Run | None) -> bool:
     """Whether a second list starts on the line, as in a table's row or a minified file."""
-    if not run or not run.joint or not any(each.joint for each in decision.runs):
+    if not run or not run.joint or not any(each.joint for each in decision.runs[-50:]):
         return False
     is_chain = run.joint.operator in ("||", "&&", "or", "and")
     return not is_chain and any(
@@ -281,8 +286,6 @@ def _is_assigned(document: Document, mention: Mention) -> bool:
 def _counts(decision: Decision, mention: Mention) -> bool:
     """A prefix or an architecture in a sentence, or in a function's name, asks nothing."""
     if mention.is_exact or (mention.form == "family" and decision.is_prose):
-        return True
-    if any(run.joint and run.start <= mention.start < run.end for run in decision.runs):
         return True
     if decision.is_prose:
         return False

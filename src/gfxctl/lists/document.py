@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import re
 from array import array
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate, count
 from operator import add
-from pathlib import PurePosixPath
 
 # How far along a line we look. It keeps the time for a minified file linear.
 REACH = 400
-_SLICE = 1 << 18  # characters that are split into lines at a time, to save memory
+_SLICE = 2048  # characters. Only the slices that are asked about are split into lines.
 
 _SUFFIXES = {
     "c": "c cc cpp cxx c++ cu cuh h hh hpp hxx h++ hip inc inl ipp tpp tcc cl def",
@@ -62,13 +61,15 @@ _BLOCKS = {
     "xml": {"<!--": "-->"},
     "ps1": {"<#": "#>"},
 }
+_CLOSERS = {closer: re.compile(closer) for each in _BLOCKS.values() for closer in each.values()}
 
 
 def language_of(path: str) -> str:
     """One of the keys of _SUFFIXES, or `other`, which is read as having # comments."""
-    name = PurePosixPath(path).name.lower().removesuffix(".in").removesuffix(".j2")
-    stem = re.split(r"[._-]", name)[0]
-    return _LANGUAGES.get(name.rpartition(".")[2]) or _STEMS.get(stem, "other")
+    name = path.rpartition("/")[2].lower().removesuffix(".in").removesuffix(".j2")
+    return _LANGUAGES.get(name.rpartition(".")[2]) or _STEMS.get(
+        re.split(r"[._-]", name)[0], "other"
+    )
 
 
 class Document:
@@ -79,6 +80,7 @@ class Document:
         self.inner = (inner or path).lower()
         self.text = text
         self.language = language_of(path)
+        self._starts: dict[int, Sequence[int]] = {}  # of the lines that follow each slice's breaks
 
     @cached_property
     def is_test(self) -> bool:
@@ -111,7 +113,8 @@ class Document:
     @cached_property
     def lower(self) -> str:
         """The text in lower case with the same offsets, which `str.lower` does not promise."""
-        return self.text.encode("ascii", "replace").lower().decode()
+        text = self.text
+        return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
 
     @cached_property
     def addresses_us(self) -> bool:
@@ -122,26 +125,32 @@ class Document:
         return "\r\n" if "\r\n" in self.text else "\n"
 
     @cached_property
-    def _breaks(self) -> Sequence[int]:
-        """Where each line but the first starts. No Python code runs per line."""
-        breaks = array("I")
-        for start in range(0, len(self.text), _SLICE):
-            lengths = map(len, self.text[start : start + _SLICE].split("\n")[:-1])
-            breaks.extend(map(add, accumulate(lengths), count(start + 1)))
-        return breaks
+    def _breaks_before(self) -> Sequence[int]:
+        """How many line breaks precede each slice of the text, and its end."""
+        starts = range(0, len(self.text), _SLICE)
+        return [0, *accumulate(self.text.count("\n", each, each + _SLICE) for each in starts)]
 
     @property
     def line_count(self) -> int:
-        return len(self._breaks) + 1
+        return self._breaks_before[-1] + 1
+
+    def line(self, offset: int) -> int:
+        index = min(offset, len(self.text)) // _SLICE
+        return self._breaks_before[index] + self.text.count("\n", index * _SLICE, offset) + 1
 
     def offset(self, line: int) -> int:
         """Where that line starts, or past the last line, where the text ends."""
-        if line > self.line_count:
-            return len(self.text)
-        return self._breaks[line - 2] if line > 1 else 0
-
-    def line(self, offset: int) -> int:
-        return bisect_right(self._breaks, offset) + 1
+        before = self._breaks_before
+        if not 1 < line <= before[-1] + 1:
+            return 0 if line <= 1 else len(self.text)
+        index = bisect_left(before, line - 1) - 1
+        if (starts := self._starts.get(index)) is None:
+            start = index * _SLICE
+            lengths = map(len, self.text[start : start + _SLICE].split("\n")[:-1])
+            starts = self._starts[index] = array(
+                "I", map(add, accumulate(lengths), count(start + 1))
+            )
+        return starts[line - 2 - before[index]]
 
     def lines(self, first: int, last: int) -> str:
         """The text of those lines, which may lie outside the file."""
@@ -182,7 +191,10 @@ class Document:
         return self.in_block_comment(offset)
 
     def in_block_comment(self, offset: int) -> bool:
-        return bisect_right(self._blocks, offset) % 2 == 1
+        index = bisect_right(self._blocks, offset)
+        if index % 2 == 0 or self.language != "python":
+            return index % 2 == 1
+        return self._is_docstring(self._blocks[index - 1])
 
     def open_quote(self, offset: int) -> int | None:
         """Where on its line the string that holds `offset` opens."""
@@ -191,7 +203,7 @@ class Document:
 
     @cached_property
     def _blocks(self) -> Sequence[int]:
-        """The starts and ends, in turn, of block comments and docstrings."""
+        """The starts and ends, in turn, of block comments and of Python's long strings."""
         text, edges, position = self.text, array("I"), 0
         closers = _BLOCKS.get(self.language) or _BLOCKS.get(self.path.rpartition(".")[2], {})
         # Most files have one kind, and `re` is many times faster with a literal start.
@@ -200,27 +212,28 @@ class Document:
         for match in re.finditer(openers, text) if openers else ():
             if (start := match.start()) < position or match[0] in unclosed:
                 continue
-            before, closer = self.before(start), closers[match[0]]
-            is_string = closer == match[0] and closer[0] in "\"'"
-            if before and self.comment_start(before) < len(before):
+            before = text[
+                text.rfind("\n", max(0, start - REACH), start) + 1 or max(0, start - REACH) : start
+            ]
+            if before.strip() and not self._may_open(start, before):
                 continue
-            if before.strip() and not is_string and not self._may_open_comment(start, before):
-                continue
-            if not (end := re.compile(closer).search(text, match.end())):
+            if not (end := _CLOSERS[closers[match[0]]].search(text, match.end())):
                 unclosed.add(match[0])  # then it was no comment, and hides nothing
                 continue
             position = end.end()
-            if not is_string or self._is_docstring(start, before):
-                edges.extend((start, position))
+            edges.extend((start, position))
         return edges
 
-    def _may_open_comment(self, start: int, before: str) -> bool:
+    def _may_open(self, start: int, before: str) -> bool:
         """`build/*.so` opens none, although its string may have begun some lines above."""
-        is_glob = self.text[start] == "/" and before[-1] not in " \t;,({"
-        return not is_glob and self.open_quote(start) is None
+        if self.comment_start(before) < len(before):
+            return False
+        is_glob = self.text[start] == "/" and before[-1] not in " \t;,({\ufeff"
+        return self.language == "python" or (not is_glob and self.open_quote(start) is None)
 
-    def _is_docstring(self, start: int, before: str) -> bool:
+    def _is_docstring(self, start: int) -> bool:
         """A string that is a statement of its own, and not an argument or a value."""
+        before = self.before(start)
         if before.strip() not in ("", "r"):
             return False
         above = self.text[max(0, start - len(before) - 100) : start - len(before)].rstrip()

@@ -27,6 +27,17 @@ def missing(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[List
         yield from _relatives_missing(whole, gates, _expected(whole, built))
 
 
+def lacks_relatives(gpus: Collection[str], facts: Facts) -> bool:
+    """Whether a sibling or a successor of one of these, which AMD supports, is not among them."""
+    return any(
+        new not in gpus and (old_design == design or sort_key(old) < sort_key(new))
+        for old in gpus
+        if (old_design := facts.design_of.get(old))
+        for new in facts.mainstream(facts.newest)
+        if (design := facts.design_of[new])[:4] == old_design[:4]
+    )
+
+
 def _expected(whole: Whole, built: Collection[str]) -> Collection[str]:
     """A build is held to what AMD supports. The rest of a project is held to its builds."""
     facts = whole.facts

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gfxctl.lists.decisions import Decision
 from gfxctl.lists.document import Document
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.outline import Outline
+from gfxctl.lists.outline import Branch, Outline
 from gfxctl.lists.runs import shown
 
 _LIBRARIES = "aotriton miopen rocwmma rocfft rocsolver rocsparse rocrand".split()
@@ -33,10 +33,9 @@ _WORD = re.compile(
     )
 )
 _PRODUCTS = re.compile(r"(?i)navi_?\d\w?|(?<![a-z])mi\d\w*|vega")
-_USES = [
-    re.compile(r"(__builtin_amdgcn_\w+)\s*\("),
-    re.compile(r'"\s*((?:v|s|ds|buffer|global|flat)_[a-z0-9_]+)(?: |\\[nt])'),
-]
+_BUILTIN = re.compile(r"(__builtin_amdgcn_\w+)\s*\(")
+_ASSEMBLY = re.compile(r"asm\b[^;(]{0,30}\([^;]{0,2000}")
+_MNEMONIC = re.compile(r'(?:"|\\[nt])\s*((?:v|s|ds|buffer|global|flat)_[a-z0-9_]+)(?: |\\[nt]|")')
 
 
 class Gate(NamedTuple):
@@ -59,7 +58,6 @@ class Use(NamedTuple):
     name: str
     document: Document
     line: int
-    guards: frozenset[str]  # the words of the #if lines round it
 
     @property
     def title(self) -> str:
@@ -97,6 +95,8 @@ class Gates:
         if decision.is_prose:
             return None
         is_exclusion = bool(decision.listing and decision.listing.is_exclusion)
+        if not is_exclusion and (found := self._of_code(decision, new, old)):
+            return found
         gates = self.of(decision)
         for gate in gates:
             if found := self._of_gate(gate, new, old, is_exclusion):
@@ -106,8 +106,6 @@ class Gates:
                 return None
             fix = f"Add {new} only if it must be left out too."
             return Objection("It is a list of targets to leave out.", fix)
-        if found := self._of_code(decision, new, old):
-            return found
         if title := decision.title_against(new, old):
             name = title.base.upper() if title.form == "architecture" else shown(title.base)
         elif self.facts.generation(new) != self.facts.generation(old) and decision.listing:
@@ -155,23 +153,28 @@ class Gates:
     def _lost_uses(self, new: str, old: str) -> Mapping[object, Use]:
         """Uses of what `old` has and `new` lacks: by place, by guarding macro, and under None unguarded."""
         found: dict[object, Use] = {}
-        for use in self._uses:
-            if self.facts.has(use.name, new) is False and self.facts.has(use.name, old):
-                for key in ((use.document, use.line), *(use.guards or [None])):
-                    found.setdefault(key, use)
+        outline_of, guards = cache(Outline), cache(_guards)
+        for name, places in self._uses.items():
+            if self.facts.has(name, new) is not False or not self.facts.has(name, old):
+                continue
+            for document, offset in places:
+                if not document.in_comment(offset):
+                    use, outline = Use(name, document, document.line(offset)), outline_of(document)
+                    words = guards(outline, outline.branch(use.line))
+                    for key in ((document, use.line), *(words or [None])):
+                        found.setdefault(key, use)
         return found
 
     @cached_property
-    def _uses(self) -> list[Use]:
-        found = []
+    def _uses(self) -> Mapping[str, Sequence[tuple[Document, int]]]:
+        found: dict[str, list[tuple[Document, int]]] = {}
         for document in (each for each in self._documents if each.language == "c"):
-            outline, text = Outline(document), document.text
-            patterns = _USES if "asm" in text else _USES[:1]
-            for match in (match for pattern in patterns for match in pattern.finditer(text)):
-                if not document.in_comment(match.start()):
-                    line = document.line(match.start())
-                    guards = frozenset(re.findall(r"\w+", " ".join(_guards(outline, line))))
-                    found.append(Use(match[1], document, line, guards))
+            text = document.text
+            for match in _BUILTIN.finditer(text):
+                found.setdefault(match[1], []).append((document, match.start()))
+            for statement in _ASSEMBLY.finditer(text):
+                for match in _MNEMONIC.finditer(text, *statement.span()):
+                    found.setdefault(match[1], []).append((document, match.start()))
         return found
 
 
@@ -193,11 +196,13 @@ def _surroundings(decision: Decision) -> Iterator[str]:
     yield document.inner.rpartition("/")[2]
 
 
-def _guards(outline: Outline, line: int) -> Iterator[str]:
-    branch = outline.branch(line)
+def _guards(outline: Outline, branch: Branch | None) -> set[str]:
+    """The words of the #if lines round some code. Those that every GPU passes do not count."""
+    words: set[str] = set()
     while branch:
         first, last = outline.statement(branch.first)
         text = " ".join(map(outline.code, range(first, last + 1)))
         if not re.search(r"ifndef|^\W*if(def)?\W+(defined\W+)?__HIP\w+\W*$", text):
-            yield text
+            words.update(re.findall(r"\w+", text))
         branch = branch.outer
+    return words

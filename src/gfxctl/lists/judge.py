@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from gfxctl.lists import entries, gaps, name_tests
+from gfxctl.lists.facts import Facts
 from gfxctl.lists.findings import ListFinding, silenced
 from gfxctl.lists.gates import Gates
 from gfxctl.lists.listings import Listing
@@ -34,6 +35,7 @@ def judge(files: Sequence[Survey], gates: Gates, settings: Settings) -> list[Lis
     defined = {macro for file in files for macro in file.own_macros()}
     # Tests hold partial lists on purpose, and docs decide nothing.
     code = [f for f in files if not f.document.is_test and f.document.language != "prose"]
+    code = [file for file in code if _may_be_at_fault(file, facts)]
     wholes = [whole for file in code for whole in _wholes(file, gates, settings)]
     built = {gpu for whole in wholes if whole.purpose == "build" for gpu in whole.held}
     versioned = {
@@ -71,6 +73,13 @@ def judge(files: Sequence[Survey], gates: Gates, settings: Settings) -> list[Lis
         return each.code not in words and not words.issuperset(each.targets)
 
     return sorted(dict.fromkeys(filter(stands, found)), key=lambda each: (each.path, each.line))
+
+
+def _may_be_at_fault(file: Survey, facts: Facts) -> bool:
+    """Most files have no list, and test only for GPUs whose relatives they name or that have none."""
+    if file.listings or any(each.form in ("prefix", "order", "digits") for each in file.mentions):
+        return True
+    return gaps.lacks_relatives(frozenset().union(*(m.gpus for m in file.mentions)), facts)
 
 
 def _wholes(file: Survey, gates: Gates, settings: Settings) -> Iterator[Whole]:

@@ -17,6 +17,9 @@ from gfxctl.target import is_processor, sort_key
 Form = Literal["name", "family", "prefix", "order", "architecture", "digits"]
 
 _GFX = re.compile(r"gfx[_-]?(?=[0-9(\[{\\])")
+_IN_IDENTIFIER = re.compile(r"(?<=[a-z0-9][_./])gfx|gfx[0-9a-f]{3,4}[_./](?!gen)[a-z]")
+# What follows "gfx". A plain name is cut short, so that its meaning is worked out only once.
+_TAIL = re.compile(r"\d{3}[0-9a-f]?(?![-_]?generic|[\w(\[{\\.?])|\S+")
 _WORD = re.compile(
     r"(?P<family>\d+(?:[-_]\d)?[-_]generic|\d+x-(?:all|[di]gpu|dcgpu))"
     r"|(?P<start>1\d[_.][035](?![0-9a-z])|\d*)x*"
@@ -37,6 +40,7 @@ _SIGN = r"[<>]=?|-[gl][et]|(?:greater|less)(?:_equal)?"
 _SIGN_BEFORE = re.compile(
     rf"[\w)\]\"}}](?: +\\?(?:str|version_)?({_SIGN}) +|([<>]=))([\"']?)[\w:.]*$"
 )
+_HAS_SIGN = re.compile(r"[<>]|-[gl][et] |greater|less")
 _SIGN_AFTER = re.compile(r"([\"']?) +([<>]=?) +\w")
 _OR_LATER = re.compile(r"_?(plus|(or|and)_?(later|newer|above|higher|up))")
 
@@ -49,14 +53,18 @@ _NUMBERS: Mapping[str, Callable[[int, int, int], str]] = {
     r"\d{5,6}": lambda major, minor, step: f"{major}{minor:02}{step:02}",
     r"\d{3,4}": lambda major, minor, step: f"{major}{minor}{step:x}",
 }
-_NUMBER = re.compile(rf"(?<![\w.])(?:{'|'.join(f'({each})' for each in _NUMBERS)})(?![\w.])")
+_NUMBER = re.compile(
+    rf"(?=[0-9])(?<![\w.])(?:{'|'.join(f'({each})' for each in _NUMBERS)})(?![\w.])"
+)
 _DECIMAL = len(_NUMBERS)
 _TELLING = {1: ("0x908", "0x90a"), 2: ("9, 0, 8", "9, 0, 10"), 4: ("90008", "90010")}
-_WITNESSES = [re.compile(each) for each in ("gfx", r"isa(?<![a-z]isa)", r"gcn_?arch", r"\[3:\]")]
+_WITNESSES = [re.compile("gfx"), re.compile(r":\](?<=\[3:\])")]
+_RARER_WITNESSES = [re.compile(r"isa(?<![a-z]isa)"), re.compile("gcn_?arch")]
 _HOLDER = re.compile(
     r"(gfx(?![_-]?\d)|(?<![a-z])isa(?!b)|gcn_?arch|\[3:\])[\w.]*[^\w]{0,12}"
     r"((in|-eq|-[gl][et]|equal)\W+)?$"
 )
+_HOLDER_AFTER = re.compile(r" *([<>]|[=!<>]=) *gfx(?![_-]?\d)")
 _COMPARED = re.compile(r"([=!<>]=|\s[<>]|\bcase|\bin [(\[{][\d, ]*)\s*$")
 
 
@@ -80,23 +88,25 @@ class Reader:
         self._word = cache(self._meaning)
         self._ordered = cache(self._ordered_by)
 
-    def mentions(self, document: Document) -> list[Mention]:
-        text = document.lower
-        found = [*self._names(document), *self._numbers(document)]
-        for match in _ARCHITECTURE.finditer(text):
+    def mentions(self, document: Document, thorough: bool) -> list[Mention]:
+        """Unless `thorough`, without comments and without the names inside functions' and files'."""
+        found = [*self._names(document, thorough), *self._numbers(document, thorough)]
+        text, of = document.lower, self._facts.design_of
+        for match in _ARCHITECTURE.finditer(text) if found or thorough else ():
             start = match.start() - 1
             name = f"{text[start]}dna{match[1]}{'.5' * bool(match[2])}"
             # RDNA3.5 passes for RDNA3.
-            of = self._facts.design_of
             if gpus := frozenset(gpu for gpu in of if of[gpu].startswith(name)):
                 found.append(Mention(start, match.end(), "architecture", gpus, name))
-        return sorted(found)
+        return sorted(each for each in found if thorough or not document.in_comment(each.start))
 
-    def _names(self, document: Document) -> Iterator[Mention]:
+    def _names(self, document: Document, thorough: bool) -> Iterator[Mention]:
         text = document.lower
         for match in _GFX.finditer(text):
+            if not thorough and _IN_IDENTIFIER.match(document.text, match.start()):
+                continue
             start, rest = match.span()
-            word = _NAME_CHARACTERS.match(text, rest, rest + 90)
+            word = _TAIL.match(text, rest, rest + 90)
             if not (meaning := self._word(word[0] if word else "")):
                 continue
             size, form, gpus, base = meaning
@@ -156,7 +166,7 @@ class Reader:
         elif match := _SIGN_AFTER.match(text, end):
             sign, as_text = match[2].translate(str.maketrans("<>", "><")), bool(match[1])
         elif (before := text[max(0, start - 50) : start]) and (
-            _MAY_BE_SIGN(before) and (match := _SIGN_BEFORE.search(before))
+            _HAS_SIGN.search(before) and (match := _SIGN_BEFORE.search(before))
         ):
             sign, as_text = match[1] or match[2], bool(match[3]) or "str" in match[0]
             as_text &= text[start] == "g"
@@ -182,26 +192,30 @@ class Reader:
             for spell in _NUMBERS.values()
         }
 
-    def _numbers(self, document: Document) -> Iterator[Mention]:
+    def _numbers(self, document: Document, thorough: bool) -> Iterator[Mention]:
         """A spelling counts in a file where one line shows that it is a target's.
 
         That is a number beside the name that it spells, or after a word such as `gfx_version`, or
         else both gfx908 and gfx90a in that spelling, which nothing else would have.
         """
         text, shown, position = document.lower, {}, -1
-        for start in sorted(m.start() for each in _WITNESSES for m in each.finditer(text)):
+        witnesses = _WITNESSES + _RARER_WITNESSES * thorough
+        for start in sorted(m.start() for each in witnesses for m in each.finditer(text)):
             if start < position:
                 continue
             line_start = start - len(document.before(start))
             position = start + len(document.after(start))
             for match, gpu in self._numbers_in(text, line_start, position):
-                before = text[line_start : match.start()]
-                if gpu in text[line_start:position].replace("gfx_", "gfx") or _HOLDER.search(
-                    before
+                if (
+                    gpu in text[line_start:position]
+                    or _HOLDER.search(text, line_start, match.start())
+                    or _HOLDER_AFTER.match(text, match.end())
                 ):
                     shown[match.start()] = match.lastindex
         spellings = set(shown.values())
-        spellings.update(n for n, pair in _TELLING.items() if all(each in text for each in pair))
+        spellings.update(
+            n for n, pair in _TELLING.items() if thorough and all(e in text for e in pair)
+        )
         for match, gpu in self._numbers_in(text, 0, len(text)) if spellings else ():
             start, end = match.span()
             # Plain digits are many other things too, so there they must be tested for.
@@ -217,7 +231,3 @@ class Reader:
         for match in _NUMBER.finditer(text, start, end):
             if gpu := self._by_number.get(match[0].replace(" ", "")):
                 yield match, gpu
-
-
-_NAME_CHARACTERS = re.compile(r"\d{3}[0-9a-f]?(?![-_]?generic|\w|[(\[{\\.?])|[^\s]+")
-_MAY_BE_SIGN = re.compile(r"[<>]|-[gl][et] |greater|less").search

@@ -52,7 +52,11 @@ def _catches_strays(
     strays = [
         gpu
         for gpu in side
-        if (gpu not in titled if titled else facts.line_of(gpu) != facts.line_of(model))
+        if (
+            all(gpu not in each.gpus for each in titles)
+            if titled
+            else facts.line_of(gpu) != facts.line_of(model)
+        )
         if answer(gpu) == answer(model) and not decision.minds(gpu, facts, unlike=model)
         if mention.form != "order" or sort_key(gpu) > sort_key(model) or gpu > model
         if facts.line_of(gpu) != "gcn" or _matters_to_gcn(decision, gpu, model, gates, built)

@@ -8,14 +8,21 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from gfxctl.lists.document import Document
+from gfxctl.lists.document import REACH, Document
 
 _DIRECTIVE = re.compile(r"#[ \t]*(if|el|endif)")
 _ENDS_OPEN = re.compile(r"(&&|\|\||\b(and|or|AND|OR)|\s-[ao])\s*\\?$")
 _STARTS_OPEN = re.compile(r"\s*(&&|\|\||(and|or|AND|OR)\s|-[ao]\s)")
 _SCRIPT_TEST = re.compile(r"\b(el)?if\b|\[|\$\{\{")
 _CLOSER = re.compile(r"\s*([)\]}]|(end\w*|fi|esac|done)\b|;;)")
+_ONLY_CLOSES = re.compile(r"[\W_]+|\s*(end\w*|fi|done|break)\W*")
 _LONGEST_STATEMENT = 200  # lines
+
+
+def _depth(line: str) -> int:
+    rest = line.lstrip()
+    # YAML lets a sequence stand level with its key.
+    return 2 * len(line[: len(line) - len(rest)].expandtabs(4)) + (rest[:2] == "- ")
 
 
 class Branch(NamedTuple):
@@ -35,12 +42,16 @@ class Outline:
         self._code: dict[int, str] = {}
         self._parents: dict[int, int] = {}
 
+    @cached_property
+    def _rows(self) -> list[str]:
+        return ["", *self._document.text.removeprefix("\ufeff").split("\n"), ""]
+
     def code(self, line: int) -> str:
         """The line without its comment and the space after it."""
         if (code := self._code.get(line)) is None:
             document = self._document
-            text = document.lines(line, line) if 0 < line <= document.line_count else ""
-            code = text[: document.comment_start(text.rstrip())].rstrip().lstrip("\ufeff")
+            code = self._rows[line][:REACH].rstrip() if 0 < line < len(self._rows) else ""
+            code = code and code[: document.comment_start(code)].rstrip()
             if code and document.in_block_comment(document.offset(line) + len(code) - 1):
                 code = ""
             self._code[line] = code
@@ -49,23 +60,26 @@ class Outline:
     def indent(self, line: int) -> int | None:
         """None for a line that has no place in the nesting: a blank, a comment, a directive."""
         code = self.code(line)
-        rest = code.lstrip()
-        if not rest or (rest[0] == "#" and self._document.language != "prose"):
+        if not code or (code.lstrip()[0] == "#" and self._document.language != "prose"):
             return None
-        # YAML lets a sequence stand level with its key.
-        return 2 * len(code[: -len(rest)].expandtabs(4)) + rest.startswith("- ")
+        return _depth(code)
+
+    def _above(self, line: int, depth: int) -> int:
+        """The nearest line above whose indent is less than `depth`."""
+        rows, above = self._rows, line - 1
+        while above > 0 and depth:
+            # Most lines are deeper, which shows without a look at their comments.
+            if rows[above] and _depth(rows[above]) < depth and self.indent(above) is not None:
+                return above
+            is_deeper = above in self._parents and _depth(rows[above]) >= depth
+            above = self._parents[above] if is_deeper else above - 1
+        return 0
 
     def parent(self, line: int) -> int:
-        """The nearest line above that is indented less. A lone bracket yields to the line above."""
-        if line not in self._parents:
-            own, above = self.indent(line) or 0, line - 1
-            while own and above:
-                indent = self.indent(above)
-                if indent is not None and indent < own:
-                    break
-                above = self._parents.get(above, above - 1) if indent is not None else above - 1
-            self._parents[line] = above if own else 0
-        return self._parents[line]
+        """The nearest line above that is indented less."""
+        if line not in self._parents and (own := self.indent(line)) is not None:
+            self._parents[line] = self._above(line, own)
+        return self._parents.get(line, 0)
 
     def ancestors(self, line: int) -> Iterator[int]:
         """The lines that head the blocks round `line`, innermost first."""
@@ -80,13 +94,10 @@ class Outline:
     def previous(self, line: int) -> int:
         """The nearest line above that is indented no more, and does more than close a block."""
         own = self.indent(line) or 0
-        for above in range(line - 1, 0, -1):
-            indent = self.indent(above)
-            if indent is not None and indent <= own:
-                code = self.code(above).strip()
-                if indent < own or not re.fullmatch(r"[\W_]+|(end\w*|fi|done|break)\W*", code):
-                    return above
-        return 0
+        while (line := self._above(line, own + 1)) and self.indent(line) == own:
+            if not _ONLY_CLOSES.fullmatch(self.code(line)):
+                break
+        return line
 
     def block_end(self, first: int, last: int) -> int:
         """The last line of what the statement on those lines heads; `last` if it heads nothing."""

@@ -9,31 +9,33 @@ from functools import cached_property
 from gfxctl.lists.decisions import Decision, decisions_in
 from gfxctl.lists.document import Document
 from gfxctl.lists.listings import Listing, find_listings, is_name_test
-from gfxctl.lists.mentions import Reader
+from gfxctl.lists.mentions import Mention, Reader
 from gfxctl.lists.runs import Item, find_items, runs_of
 
 _OWN_MACRO = re.compile(r"(?:define\s+|-D)$")
 
 
 class Survey:
-    def __init__(self, document: Document, reader: Reader, with_comments: bool = False) -> None:
+    """A `thorough` one has comments too, and names inside identifiers."""
+
+    def __init__(self, document: Document, reader: Reader, thorough: bool = False) -> None:
         self.document = document
         self._reader = reader
-        self._with_comments = with_comments
+        self._thorough = thorough
         self.all_items = find_items(document.text)
         self.items = [item for item in self.all_items if not document.in_comment(item.start)]
-        self._runs = runs = list(runs_of(document, self.all_items if with_comments else self.items))
-        if with_comments:
+        self._runs = runs = list(runs_of(document, self.all_items if thorough else self.items))
+        if thorough:
             runs = [run for run in runs if not document.in_comment(run.start)]
         self.listings = find_listings(document, runs)
 
     @cached_property
+    def mentions(self) -> list[Mention]:
+        return self._reader.mentions(self.document, self._thorough)
+
+    @cached_property
     def decisions(self) -> list[Decision]:
-        document = self.document
-        mentions = self._reader.mentions(document)
-        if not self._with_comments:
-            mentions = [each for each in mentions if not document.in_comment(each.start)]
-        return decisions_in(document, mentions, self._runs, self.listings)
+        return decisions_in(self.document, self.mentions, self._runs, self.listings)
 
     @property
     def lists(self) -> list[Listing]:

@@ -9,8 +9,7 @@ from gfxctl.lists.findings import ListFinding
 from gfxctl.output.annotations import annotation
 from gfxctl.output.origins import tell_implicit
 from gfxctl.output.terminal import say, tell, wrapped
-from gfxctl.reports.lint import Lint
-from gfxctl.reports.lint.porting import Porting
+from gfxctl.reports.lint import Lint, Porting
 from gfxctl.run.context import Context
 from gfxctl.wording import counted, joined, some
 

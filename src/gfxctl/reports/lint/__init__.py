@@ -15,7 +15,6 @@ from gfxctl.lists.listings import Kind
 from gfxctl.lists.mentions import Reader
 from gfxctl.reports.lint.baseline import read_baseline, without_known
 from gfxctl.reports.lint.facts import facts_of
-from gfxctl.reports.lint.porting import Porting, gpus_of, port
 from gfxctl.reports.lint.project import PassedOver, Project
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
@@ -36,6 +35,14 @@ class NameTest:
     path: str
     line: int
     target: str
+
+
+@dataclass(frozen=True)
+class Porting:
+    new: str | None  # None when `old` is retired
+    old: str
+    is_chosen: bool  # whether gfxctl chose `old`, for want of --like
+    own_files: tuple[str, ...]  # whose paths name `old`
 
 
 @dataclass(frozen=True)
@@ -83,7 +90,11 @@ class Request(NamedTuple):
 
 def lint(inquiry: Inquiry, request: Request) -> Lint:
     known = read_baseline(request.baseline) if request.baseline else None
-    new, old = gpus_of(inquiry, request.add, request.like, request.retire)
+    new = old = None
+    if request.add is not None or request.retire is not None:
+        from gfxctl.reports.lint.porting import gpus_of, port  # plain lint starts sooner without
+
+        new, old = gpus_of(inquiry, request.add, request.like, request.retire)
     # What is installed here says nothing about a project's lists.
     stated = inquiry.versions.rocm.origin in ("flag", "environment", "config")
     rocm = str(inquiry.version("rocm")) if stated else None

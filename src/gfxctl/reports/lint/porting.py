@@ -4,29 +4,23 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 
 from gfxctl.errors import InputError
 from gfxctl.lists.advice import Advice, on_adding, on_retiring
-from gfxctl.lists.editing import Edit
+from gfxctl.lists.checkout import encoded
+from gfxctl.lists.editing import Edit, edited
 from gfxctl.lists.findings import Code, ListFinding, Repeat, silenced
 from gfxctl.lists.gates import Gates
 from gfxctl.lists.porting import Place, is_named_for, nearest, places_to_add, places_to_retire
 from gfxctl.lists.survey import Survey
+from gfxctl.reports.lint import Porting
 from gfxctl.reports.lint.project import Project
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.writing import write_all
+from gfxctl.run.writing import Change, write_all
 from gfxctl.verdicts.names import TargetNames
 from gfxctl.wording import quoted
-
-
-@dataclass(frozen=True)
-class Porting:
-    new: str | None  # None when `old` is retired
-    old: str
-    is_chosen: bool  # whether gfxctl chose `old`, for want of --like
-    own_files: tuple[str, ...]  # whose paths name `old`
 
 
 def gpus_of(
@@ -81,7 +75,9 @@ def port(
             found.append(_finding(place, code, (new, old) if new else (old,), advice))
             edits += [advice.edit] if advice.edit else []
         if fix and edits:
-            changes.append(project.change(file.document, edits))
+            original = project.original(file.document)
+            path = project.root / project.from_root[original.path]
+            changes.append(Change(path, encoded(original.text), encoded(edited(original, edits))))
             found = _after(found, edits, file)
         findings += found
     write_all(changes, "Make the file writable, or add it to `exclude` under [lint].")

@@ -13,8 +13,7 @@ from typing import Literal
 
 from gfxctl.errors import InputError, Notice
 from gfxctl.lists import checkout
-from gfxctl.lists.document import QUOTED_CODE, Document
-from gfxctl.lists.editing import Edit, edited
+from gfxctl.lists.document import QUOTED_CODE, Document, language_of
 from gfxctl.lists.judge import Intent
 from gfxctl.lists.listings import Listing
 from gfxctl.lists.mentions import Reader
@@ -22,7 +21,6 @@ from gfxctl.lists.survey import Survey
 from gfxctl.run.config import FILE_NAME, PYPROJECT
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.list_config import LintSettings
-from gfxctl.run.writing import Change
 from gfxctl.wording import quoted
 
 _OUR_TABLES = re.compile(r"(?ms)^\[+tool\.gfxctl\b.*?(?=^\[(?!\[?tool\.gfxctl\b)|\Z)")
@@ -51,9 +49,10 @@ _GENERATED = re.compile(
     rb'|\A\W*"schema": *\d+,\s*"command": *"lint"'
 )
 _HEADER_BYTES = 2000  # a licence may stand above the remark
-_WORDS = (b"gfx", b"GFX", b"Gfx", b"[3:]", b"amdgcn_")
+_WORDS = (b"gfx", b"GFX")
+_OWN_WORDS = {"python": (b"[3:]",), "c": (b"amdgcn_",)}  # a name without "gfx", and builtins
 # Adding a GPU may take longer, and so also reads files that have only numbers or architectures.
-_RARER_WORDS = (b"DNA", b"dna", b"ISA", b"isa", b"Isa", b"gcnArch", b"gcn_arch")
+_RARER_WORDS = (b"Gfx", b"DNA", b"dna", b"ISA", b"isa", b"Isa", b"gcnArch", b"gcn_arch")
 _RARER_WORDS += (b"0x908", b"9, 0, 8", b"90008")
 
 
@@ -149,8 +148,9 @@ class Project:
             return False
         if data is None:
             return False
-        if any(map(data.__contains__, _WORDS + _RARER_WORDS * self._thorough)):
-            if in_folder and _GENERATED.search(data, 0, _HEADER_BYTES):
+        words = _WORDS + _OWN_WORDS.get(language_of(name), ()) + _RARER_WORDS * self._thorough
+        if any(map(data.__contains__, words)):
+            if in_folder and _is_generated(data):
                 self.passed_over.append(PassedOver(path, "generated"))
                 return True
             text = checkout.decoded(data)
@@ -161,11 +161,10 @@ class Project:
         self.count += 1
         return True
 
-    def change(self, document: Document, edits: Sequence[Edit]) -> Change:
-        text = self._originals.get(document.path, document.text)
-        new = edited(Document(document.path, text), edits)
-        path = self.root / self.from_root[document.path]
-        return Change(path, checkout.encoded(text), checkout.encoded(new))
+    def original(self, document: Document) -> Document:
+        """As it is on disk."""
+        text = self._originals.get(document.path)
+        return Document(document.path, text) if text else document
 
     def _not_read(self, path: str, error: checkout.Unreadable) -> None:
         self.unread.append(path)
@@ -204,6 +203,12 @@ class Project:
         per_file = self._settings.per_file.items()
         words = (words for pattern, words in per_file if _matches(self.from_root[path], [pattern]))
         return set(self._settings.ignore).union(*words)
+
+
+def _is_generated(data: bytes) -> bool:
+    head = data[:_HEADER_BYTES].lower()
+    is_marked = b"generated" in head or b"do not " in head or b'"lint"' in head
+    return is_marked and bool(_GENERATED.search(head))
 
 
 def _root(config: Path | None, paths: Sequence[str]) -> Path:
