@@ -34,6 +34,13 @@ def missed(places, spans):
     ]
 
 
+def spans_of(finding):
+    """One with repeats ends at the last of them, and the lines between do not count."""
+    if finding["also"]:
+        return [(each["path"], each["line"], each["line"]) for each in (finding, *finding["also"])]
+    return [(finding["path"], finding["line"], finding["end_line"])]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("cases", type=Path)
@@ -50,9 +57,7 @@ def main():
         findings = json.loads(output(folder, *lint, "--add", new, "--like", old))["result"][
             "findings"
         ]
-        misses = missed(
-            places, [(each["path"], each["line"], each["end_line"]) for each in findings]
-        )
+        misses = missed(places, [span for each in findings for span in spans_of(each)])
         lines = output(folder, "grep", "-rIinZ", old).decode(errors="replace").split("\n")[:-1]
         hits = [
             (path, int(rest.partition(":")[0])) for path, rest in (e.split("\0", 1) for e in lines)

@@ -30,6 +30,10 @@ def added(gfxctl, new="gfx950", old="gfx942"):
         ("a.py", 'CU = {\n "gfx90a": 104,\n "gfx942": 304,\n}', ["3-3 manual"]),
         ("a.py", "if isa in [(9, 0, 10), (9, 4, 2)]:", ["1-1 manual"]),
         ("a.py", "if gfx_target_version == 90402:", ["1-1 manual"]),
+        ("a.py", "if target == (9,4,2):", ["1-1 manual"]),
+        ("a.py", "a = target >= (11,0,0)\n\nb = target[:2] == (9,4)", ["3-3 manual"]),
+        ("a.c", "// gfx\nif (p.major == 9 &&\n    p.minor == 4)", ["2-3 manual"]),
+        ("a.h", "#if __GFX9__ && !__gfx94__\n#endif\n\n#if __GFX9__ && !__gfx94__", ["1-4 manual"]),
         ("b.sh", "case $a in\n gfx94*) x ;;\nesac", ["2-2 manual"]),
         ("b.sh", "for a in gfx94{0,1,2}; do", ["1-1 manual"]),
         ("a.h", "#if defined(__gfx90a__) || \\\n defined(__gfx942__)\n#endif", ["2-2 possible"]),
@@ -79,6 +83,8 @@ def test_a_place_is_found(gfxctl, project, name, text, expected):
         ("a.py", 'print("No gfx94x is here")\ntimeout = 942  # gfx'),
         ("a.h", "#if defined(__gfx942__)\na\n#elif X\nb\n#elif defined(__gfx950__)\n#endif"),
         ("a.h", "#ifdef __gfx942__\na\n#endif\n\n#ifdef __gfx950__\nb\n#endif"),
+        ("a.c", "if (p.major == 9 && p.minor == 4)"),
+        ("a.c", "// gfx\nif (p.major == 9 || p.minor == 4)"),
         ("a.h", "#define MASK 0x942 // for gfx"),
         ("a.c", "switch (a) {\ncase GFX942:\n  f();\n  break;\ncase GFX950:\n  g();\n}"),
         ("CHANGELOG.md", "Added gfx942."),
@@ -168,9 +174,16 @@ NAVI3 = "#if defined(__gfx1100__) || defined(__gfx1101__)"
 )
 def test_the_data_decides_the_advice(gfxctl, project, files, new, old, edit, words):
     project(files)
-    (found,) = gfxctl("lint", "--json", "--add", new, "--like", old).json["result"]["findings"]
+    found, *_ = gfxctl("lint", "--json", "--add", new, "--like", old).json["result"]["findings"]
     assert (found["code"], found["edit"]) == ("treats-differently", edit)
     assert words in f"{found['message']} {found['fix']}"
+
+
+def test_code_that_the_new_gpu_lacks_is_a_place_unless_a_test_of_the_gpu_guards_it(gfxctl, project):
+    guarded = f"#if defined(__gfx1100__) || defined(__gfx1201__)\n{WMMA}\n#endif"
+    project({"a.hip": f"{WMMA}\n#ifdef TRACE\n{WMMA}\n#endif\n{guarded}\n// {WMMA}"})
+    assert added(gfxctl, "gfx1201", "gfx1100") == ["1-3 manual"]
+    assert added(gfxctl, "gfx1201", "gfx1200") == []
 
 
 def test_a_stated_version_that_cannot_compile_the_gpu_stops_the_edit(gfxctl, project):

@@ -16,6 +16,14 @@ from gfxctl.lists.runs import Run
 from gfxctl.target import processor_of
 
 
+_FORMS = {
+    "order": "comparison",
+    "digits": "pattern",
+    "architecture": "name of an architecture",
+    "part": "test of the version",
+}
+
+
 class Advice(NamedTuple):
     message: str
     fix: str
@@ -68,8 +76,7 @@ def _difference(decision: Decision, new: str, old: str) -> tuple[str, str]:
     if old not in decision.named:
         mention = next(m for m in decision.mentions if (old in m.gpus) != (new in m.gpus))
         one, other = (old, new) if old in mention.gpus else (new, old)
-        form = {"order": "comparison", "digits": "pattern"}.get(mention.form, mention.form)
-        form = "name of an architecture" if form == "architecture" else form
+        form = _FORMS.get(mention.form, mention.form)
         return f"This {form} takes in {one} and not {other}.", f"Check the answer that {new} gets."
     if decision.is_only_about(old):
         if decision.is_test:

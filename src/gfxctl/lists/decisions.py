@@ -106,6 +106,11 @@ class Decision:
         """The last line of the block that it heads."""
         return self.last if self.is_prose else self.outline.block_end(self.first, self.last)
 
+    @property
+    def defines(self) -> list[str]:
+        """The macros that it, or the block that it heads, defines."""
+        return re.findall(r"(?:#\s*define\s+|\s-D)(\w+)", self.document.lines(self.first, self.end))
+
     @cached_property
     def headers(self) -> list[int]:
         """The lines that open the blocks round it."""
@@ -137,20 +142,8 @@ class Decision:
         is_habit: bool = False,
         line: int | None = None,
     ) -> ListFinding:
-        place = self.document.path, line or self.line
-        return ListFinding(
-            code,
-            "warning",
-            *place,
-            tuple(targets),
-            message,
-            fix,
-            self.last,
-            None,
-            (),
-            self.line,
-            is_habit,
-        )
+        found = code, "warning", self.document.path, line or self.line, tuple(targets), message, fix
+        return ListFinding(*found, self.last, span=(self.line, self.last), is_habit=is_habit)
 
     def title_against(self, new: str, old: str) -> Mention | None:
         """What in its name, or at the head of a block round it, takes in `old` and not `new`."""

@@ -34,7 +34,16 @@ def finding(
     severity, path = _severity(listing, error), listing.document.path
     line, last, is_habit = listing.line, listing.last_line, listing.kind != "build"
     return ListFinding(
-        code, severity, path, line, tuple(targets), message, fix, last, is_habit=is_habit
+        code,
+        severity,
+        path,
+        line,
+        tuple(targets),
+        message,
+        fix,
+        last,
+        span=(line, last),
+        is_habit=is_habit,
     )
 
 
@@ -70,16 +79,18 @@ def unknown_names(file: Survey, facts: Facts, defined: Collection[str]) -> Itera
             continue
         mentioned.add(spelling)
         message, fix, certain = problem
+        line = document.line(item.start)
+        span = (listing.line, listing.last_line) if listing else (line, line)
         yield ListFinding(
             "unknown-target",
             _severity(listing, certain),
             document.path,
-            document.line(item.start),
+            line,
             (item.name,),
             message,
             fix,
-            listing.last_line if listing else document.line(item.start),
-            first_line=listing.line if listing else None,
+            span[1],
+            span=span,
             is_habit=True,
         )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
@@ -45,15 +45,11 @@ class ListFinding:
     end_line: int
     edit: Literal["made", "possible", "manual"] | None = None  # with --add and --retire
     also: tuple[Repeat, ...] = ()  # the other places of which the same holds
-    # The first line of its list, where a comment may silence it too.
-    first_line: int | None = field(default=None, metadata={"json": False})
+    # The lines of its list or statement, on which a comment may silence it.
+    span: tuple[int, int] = field(default=(0, 0), metadata={"json": False})
     # Whether its repeats in other files fold into it, as well as those in its own.
     is_habit: bool = field(default=False, metadata={"json": False})
     source: str = field(default="", metadata={"json": False})  # the text of its line
-
-    @property
-    def span(self) -> tuple[int, int]:
-        return self.first_line or self.line, self.end_line
 
 
 def folded(findings: Iterable[ListFinding]) -> list[ListFinding]:
@@ -70,6 +66,14 @@ def folded(findings: Iterable[ListFinding]) -> list[ListFinding]:
             peers += [each] * (each.severity == "warning")
             kept[each] = {}
     return [replace(each, also=tuple(repeats)) for each, repeats in kept.items()]
+
+
+def is_silenced(
+    finding: ListFinding, document: Document, ignored: Callable[[str], Collection[str]]
+) -> bool:
+    """`ignored` gives what the config silences for a path."""
+    words = {*ignored(finding.path), *silenced(document, *finding.span)}
+    return finding.code in words or words.issuperset(finding.targets)
 
 
 def silenced(document: Document, first: int, last: int) -> set[str]:

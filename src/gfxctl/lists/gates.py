@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -58,6 +58,7 @@ class Use(NamedTuple):
     name: str
     document: Document
     line: int
+    guards: Collection[str]  # the words of the #if lines round it
 
     @property
     def title(self) -> str:
@@ -79,7 +80,8 @@ class Gates:
         self._documents = documents
         self._project = project.lower()
         self._rocm = rocm
-        self._lost = cache(self._lost_uses)
+        self.lost_uses = cache(self._lost_uses)
+        self._lost = cache(self._index)
 
     def of(self, decision: Decision) -> list[Gate]:
         """Those that its own words name, or else the nearest words round it."""
@@ -143,27 +145,31 @@ class Gates:
         elif decision.condition.answer(old) is not False:
             # The block that it heads may use one itself, or define a macro that guards one.
             document, lines = decision.document, range(decision.first, decision.end + 1)
-            macros = re.findall(r"(?:#\s*define\s+|\s-D)(\w+)", document.lines(lines[0], lines[-1]))
-            keys = [*macros, *((document, line) for line in lines if document.language == "c")]
+            keys = [
+                *decision.defines,
+                *((document, line) for line in lines if document.language == "c"),
+            ]
             if use := keys and next(filter(None, map(self._lost(new, old).get, keys)), None):
                 fix = f"Do not add {new} until that code has a case for it."
                 return Objection(f"But it leads to {use.title}, which {new} lacks.", fix)
         return None
 
-    def _lost_uses(self, new: str, old: str) -> Mapping[object, Use]:
-        """Uses of what `old` has and `new` lacks: by place, by guarding macro, and under None unguarded."""
-        found: dict[object, Use] = {}
-        outline_of, guards = cache(Outline), cache(_guards)
+    def _lost_uses(self, new: str, old: str) -> list[Use]:
+        """The uses of what `old` has and `new` lacks."""
+        found, outline_of, guards = [], cache(Outline), cache(_guards)
         for name, places in self._uses.items():
             if self.facts.has(name, new) is not False or not self.facts.has(name, old):
                 continue
             for document, offset in places:
                 if not document.in_comment(offset):
-                    use, outline = Use(name, document, document.line(offset)), outline_of(document)
-                    words = guards(outline, outline.branch(use.line))
-                    for key in ((document, use.line), *(words or [None])):
-                        found.setdefault(key, use)
+                    line, outline = document.line(offset), outline_of(document)
+                    found.append(Use(name, document, line, guards(outline, outline.branch(line))))
         return found
+
+    def _index(self, new: str, old: str) -> Mapping[object, Use]:
+        """One of those uses by its place, by each macro that guards it, or else under None."""
+        uses = reversed(self.lost_uses(new, old))
+        return {key: use for use in uses for key in (use[1:3], *(use.guards or [None]))}
 
     @cached_property
     def _uses(self) -> Mapping[str, Sequence[tuple[Document, int]]]:
@@ -200,9 +206,9 @@ def _guards(outline: Outline, branch: Branch | None) -> set[str]:
     """The words of the #if lines round some code. Those that every GPU passes do not count."""
     words: set[str] = set()
     while branch:
-        first, last = outline.statement(branch.first)
-        text = " ".join(map(outline.code, range(first, last + 1)))
-        if not re.search(r"ifndef|^\W*if(def)?\W+(defined\W+)?__HIP\w+\W*$", text):
-            words.update(re.findall(r"\w+", text))
+        spans = map(outline.statement, {branch.ladder, branch.first})
+        text = " ".join(outline.code(n) for first, last in spans for n in range(first, last + 1))
+        if "ifndef" not in text:
+            words.update(re.findall(r"\b(?!(?:if|ifdef|defined|__HIP\w*|__HCC__)\b)\w+", text))
         branch = branch.outer
     return words

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gfxctl.lists import entries, gaps, name_tests
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.findings import ListFinding, silenced
+from gfxctl.lists.findings import ListFinding, is_silenced, silenced
 from gfxctl.lists.gates import Gates
 from gfxctl.lists.listings import Listing
 from gfxctl.lists.survey import Survey
@@ -67,12 +67,8 @@ def judge(files: Sequence[Survey], gates: Gates, settings: Settings) -> list[Lis
     found += gaps.disagreements(wholes, facts)
 
     documents = {file.document.path: file.document for file in files}
-
-    def stands(each: ListFinding) -> bool:
-        words = {*settings.ignored(each.path), *silenced(documents[each.path], *each.span)}
-        return each.code not in words and not words.issuperset(each.targets)
-
-    return sorted(dict.fromkeys(filter(stands, found)), key=lambda each: (each.path, each.line))
+    kept = (e for e in found if not is_silenced(e, documents[e.path], settings.ignored))
+    return sorted(dict.fromkeys(kept), key=lambda each: (each.path, each.line))
 
 
 def _may_be_at_fault(file: Survey, facts: Facts) -> bool:

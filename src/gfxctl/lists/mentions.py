@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache, cached_property
-from typing import Any, Literal, NamedTuple
+from collections.abc import Iterator
+from functools import cache
+from typing import Literal, NamedTuple
 
 from gfxctl.lists.document import Document
 from gfxctl.lists.facts import Facts
+from gfxctl.lists.numbers import SIGNS, Numbers
 from gfxctl.target import is_processor, sort_key
 
 # name: whole names, also inside an identifier, as a number or as `gfx94[012]`. family: a generic
 # target or a family of packages. digits: a pattern that takes a name's digits and drops its letter.
-Form = Literal["name", "family", "prefix", "order", "architecture", "digits"]
+# part: a test of the major, the minor or the stepping.
+Form = Literal["name", "family", "prefix", "order", "architecture", "digits", "part"]
 
 _GFX = re.compile(r"gfx[_-]?(?=[0-9(\[{\\])")
 _IN_IDENTIFIER = re.compile(r"(?<=[a-z0-9][_./])gfx|gfx[0-9a-f]{3,4}[_./](?!gen)[a-z]")
@@ -30,42 +32,13 @@ _PATTERN = re.compile(
 )
 _EXTRACTS = re.compile(r"regex +(match|replace)|grep +(-\w+ +)*-\w*o|findall|\.group\(|\bsed\b")
 _ARCHITECTURE = re.compile(r"dna(?<=[cr]dna)[ _-]?(\d)(?:[._]?(5))?(?!\d)")
-_SIGNS: Mapping[str, Callable[[Any, Any], bool]] = {
-    **dict.fromkeys((">=", "-ge", "greater_equal"), operator.ge),
-    **dict.fromkeys((">", "-gt", "greater"), operator.gt),
-    **dict.fromkeys(("<=", "-le", "less_equal"), operator.le),
-    **dict.fromkeys(("<", "-lt", "less"), operator.lt),
-}
 _SIGN = r"[<>]=?|-[gl][et]|(?:greater|less)(?:_equal)?"
 _SIGN_BEFORE = re.compile(
-    rf"[\w)\]\"}}](?: +\\?(?:str|version_)?({_SIGN}) +|([<>]=))([\"']?)[\w:.]*$"
+    rf"[\w)\]\"}}](?: +\\?(?:str|version_)?({_SIGN}) +|([<>]=))([\"']?)[(\w:.]*$"
 )
 _HAS_SIGN = re.compile(r"[<>]|-[gl][et] |greater|less")
 _SIGN_AFTER = re.compile(r"([\"']?) +([<>]=?) +\w")
 _OR_LATER = re.compile(r"_?(plus|(or|and)_?(later|newer|above|higher|up))")
-
-# How programs spell gfx90a as a number: 0x90a, (9, 0, 10) or 9.0.10, the kernel's 90010, and for
-# a name without a letter its digits.
-_NUMBERS: Mapping[str, Callable[[int, int, int], str]] = {
-    r"0x[19][0-9a-f]{2,3}": lambda major, minor, step: f"0x{major}{minor:x}{step:x}",
-    r"(?<!\d, )(?<!\d,)\d\d?, *\d, *\d\d?(?!, *\d)": lambda *parts: ",".join(map(str, parts)),
-    r"\d\d?\.\d\.\d\d?": lambda *parts: ".".join(map(str, parts)),
-    r"\d{5,6}": lambda major, minor, step: f"{major}{minor:02}{step:02}",
-    r"\d{3,4}": lambda major, minor, step: f"{major}{minor}{step:x}",
-}
-_NUMBER = re.compile(
-    rf"(?=[0-9])(?<![\w.])(?:{'|'.join(f'({each})' for each in _NUMBERS)})(?![\w.])"
-)
-_DECIMAL = len(_NUMBERS)
-_TELLING = {1: ("0x908", "0x90a"), 2: ("9, 0, 8", "9, 0, 10"), 4: ("90008", "90010")}
-_WITNESSES = [re.compile("gfx"), re.compile(r":\](?<=\[3:\])")]
-_RARER_WITNESSES = [re.compile(r"isa(?<![a-z]isa)"), re.compile("gcn_?arch")]
-_HOLDER = re.compile(
-    r"(gfx(?![_-]?\d)|(?<![a-z])isa(?!b)|gcn_?arch|\[3:\])[\w.]*[^\w]{0,12}"
-    r"((in|-eq|-[gl][et]|equal)\W+)?$"
-)
-_HOLDER_AFTER = re.compile(r" *([<>]|[=!<>]=) *gfx(?![_-]?\d)")
-_COMPARED = re.compile(r"([=!<>]=|\s[<>]|\bcase|\bin [(\[{][\d, ]*)\s*$")
 
 
 class Mention(NamedTuple):
@@ -85,12 +58,13 @@ class Reader:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
+        self._numbers = Numbers(facts.gpus)
         self._word = cache(self._meaning)
         self._ordered = cache(self._ordered_by)
 
     def mentions(self, document: Document, thorough: bool) -> list[Mention]:
         """Unless `thorough`, without comments and without the names inside functions' and files'."""
-        found = [*self._names(document, thorough), *self._numbers(document, thorough)]
+        found = [*self._names(document, thorough), *self._numeric(document, thorough)]
         text, of = document.lower, self._facts.design_of
         for match in _ARCHITECTURE.finditer(text) if found or thorough else ():
             start = match.start() - 1
@@ -178,56 +152,16 @@ class Reader:
         self, bound: tuple[Form, frozenset[str], str], sign: str, as_text: bool
     ) -> frozenset[str]:
         _, gpus, base = bound
-        holds = _SIGNS[sign]
+        holds = SIGNS[sign]
         if as_text:
             return frozenset(gpu for gpu in self._facts.gpus if holds(gpu, base))
         edge = (min if holds in (operator.ge, operator.lt) else max)(map(sort_key, gpus))
         return frozenset(gpu for gpu in self._facts.gpus if holds(sort_key(gpu), edge))
 
-    @cached_property
-    def _by_number(self) -> Mapping[str, str]:
-        return {
-            spell(int(gpu[3:-2]), int(gpu[-2], 16), int(gpu[-1], 16)): gpu
-            for gpu in self._facts.gpus
-            for spell in _NUMBERS.values()
-        }
-
-    def _numbers(self, document: Document, thorough: bool) -> Iterator[Mention]:
-        """A spelling counts in a file where one line shows that it is a target's.
-
-        That is a number beside the name that it spells, or after a word such as `gfx_version`, or
-        else both gfx908 and gfx90a in that spelling, which nothing else would have.
-        """
-        text, shown, position = document.lower, {}, -1
-        witnesses = _WITNESSES + _RARER_WITNESSES * thorough
-        for start in sorted(m.start() for each in witnesses for m in each.finditer(text)):
-            if start < position:
-                continue
-            line_start = start - len(document.before(start))
-            position = start + len(document.after(start))
-            for match, gpu in self._numbers_in(text, line_start, position):
-                if (
-                    gpu in text[line_start:position]
-                    or _HOLDER.search(text, line_start, match.start())
-                    or _HOLDER_AFTER.match(text, match.end())
-                ):
-                    shown[match.start()] = match.lastindex
-        spellings = set(shown.values())
-        spellings.update(
-            n for n, pair in _TELLING.items() if thorough and all(e in text for e in pair)
-        )
-        for match, gpu in self._numbers_in(text, 0, len(text)) if spellings else ():
-            start, end = match.span()
-            # Plain digits are many other things too, so there they must be tested for.
-            if match.lastindex in spellings and (
-                match.lastindex != _DECIMAL
-                or start in shown
-                or _SIGN_AFTER.match(text, end)
-                or _COMPARED.search(text[max(0, start - 60) : start])
-            ):
-                yield self._compared(text, Mention(start, end, "name", frozenset([gpu]), gpu))
-
-    def _numbers_in(self, text: str, start: int, end: int) -> Iterator[tuple[re.Match[str], str]]:
-        for match in _NUMBER.finditer(text, start, end):
-            if gpu := self._by_number.get(match[0].replace(" ", "")):
-                yield match, gpu
+    def _numeric(self, document: Document, thorough: bool) -> Iterator[Mention]:
+        for start, end, name in self._numbers.whole(document, thorough):
+            form: Form = "name" if name in self._facts.gpus else "prefix"
+            gpus = frozenset(self._facts.processors(name))
+            yield self._compared(document.lower, Mention(start, end, form, gpus, name))
+        for start, end, gpus in self._numbers.parts(document) if thorough else ():
+            yield Mention(start, end, "part", gpus, "a test of the GPU's version")

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from gfxctl.lists.decisions import Decision
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.gates import Gate, Gates
+from gfxctl.lists.gates import Gate, Gates, Use
 from gfxctl.lists.survey import Survey
 from gfxctl.target import sort_key
+
+_ABOUT_GPUS = re.compile(r"(?i)gfx|[cr]dna|navi|mi\d|mfma|wmma|xdl")
 
 
 @dataclass(eq=False)
@@ -23,7 +25,8 @@ class Place:
     line: int  # where the GPU is named or tested
     end_line: int
     folded: list[Decision] = field(default_factory=list)
-    also: list[int] = field(default_factory=list)  # the lines of further mentions in passing
+    also: list[int] = field(default_factory=list)  # the lines where it is repeated
+    last_repeat: int = 0
     lacks: Gate | None = None  # for a place that gives both GPUs one answer, and should not
 
 
@@ -67,6 +70,19 @@ def places_to_add(file: Survey, new: str, old: str, gates: Gates) -> list[Place]
     return [*_folded(file, differing, old), *alike]
 
 
+def open_uses(files: Iterable[Survey], new: str, old: str, gates: Gates) -> Iterator[list[Use]]:
+    """Each file's uses of what `new` lacks that no #if about the GPU stands in front of."""
+    if not (uses := gates.lost_uses(new, old)):
+        return
+    decisions = (each for file in files for each in file.decisions if each.is_test)
+    macros = {"__has_builtin", *(macro for each in decisions for macro in each.defines)}
+    found: dict[object, list[Use]] = {}
+    for use in uses:
+        if macros.isdisjoint(use.guards) and not _ABOUT_GPUS.search(" ".join(use.guards)):
+            found.setdefault(use.document, []).append(use)
+    yield from (sorted(each, key=lambda use: use.line) for each in found.values())
+
+
 def places_to_retire(file: Survey, old: str) -> list[Place]:
     return _folded(file, (each for each in file.decisions if old in each.named), old)
 
@@ -95,7 +111,7 @@ def _shared_gate(decision: Decision, new: str, old: str, gates: Gates) -> Gate |
 
 def _folded(file: Survey, decisions: Iterable[Decision], old: str) -> list[Place]:
     places: list[Place] = []
-    passing: Place | None = None
+    firsts: dict[object, Place] = {}
     for decision in decisions:
         mention = next((m for m in decision.mentions if old in m.gpus), decision.mentions[0])
         place = Place(file, decision, file.document.line(mention.start), _end(decision, old))
@@ -105,11 +121,11 @@ def _folded(file: Survey, decisions: Iterable[Decision], old: str) -> list[Place
             last.end_line = max(last.end_line, place.end_line)
         elif last and last.decision.in_comment and not decision.in_comment:
             places[-1] = place  # the comment is about this code
-        elif passing and _is_in_passing(decision):
-            passing.also.append(place.line)
+        elif (key := _repeat_key(decision, old)) and key in firsts:
+            firsts[key].also.append(place.line)
+            firsts[key].last_repeat = place.end_line
         else:
-            places.append(place)
-            passing = passing or (place if _is_in_passing(decision) else None)
+            places.append(firsts.setdefault(key or place, place))
     return places
 
 
@@ -133,10 +149,14 @@ def _goes_with(decision: Decision, earlier: Decision, old: str) -> bool:
     return decision.is_only_about(old) and earlier.is_only_about(old) and not earlier.is_build
 
 
-def _is_in_passing(decision: Decision) -> bool:
-    """A sentence or an example that names one GPU."""
-    is_row = decision.group[1:] or decision.code.lstrip().startswith("|")
-    return decision.is_prose and not is_row and len(decision.named) < 2
+def _repeat_key(decision: Decision, old: str) -> object:
+    """Equal for a file's passing mentions in sentences, and for its tests of one prefix or bound."""
+    if decision.is_prose:
+        is_row = decision.group[1:] or decision.code.lstrip().startswith("|")
+        return not is_row and len(decision.named) < 2
+    return (
+        old not in decision.named and decision.is_test and tuple(m[2:] for m in decision.mentions)
+    )
 
 
 def is_named_for(path: str, gpu: str) -> bool:

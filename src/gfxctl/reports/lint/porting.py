@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
 from gfxctl.errors import InputError
-from gfxctl.lists.advice import Advice, on_adding, on_retiring
+from gfxctl.lists.advice import on_adding, on_retiring
 from gfxctl.lists.checkout import encoded
+from gfxctl.lists.document import Document
 from gfxctl.lists.editing import Edit, edited
-from gfxctl.lists.findings import Code, ListFinding, Repeat, silenced
-from gfxctl.lists.gates import Gates
-from gfxctl.lists.porting import Place, is_named_for, nearest, places_to_add, places_to_retire
+from gfxctl.lists.findings import ListFinding, Repeat, is_silenced
+from gfxctl.lists.gates import Gates, Use
+from gfxctl.lists.porting import is_named_for, nearest, open_uses, places_to_add, places_to_retire
 from gfxctl.lists.survey import Survey
 from gfxctl.reports.lint import Porting
 from gfxctl.reports.lint.project import Project
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.writing import Change, write_all
 from gfxctl.verdicts.names import TargetNames
-from gfxctl.wording import quoted
+from gfxctl.wording import quoted, some
 
 
 def gpus_of(
@@ -53,67 +54,86 @@ def port(
     if not (old := old or (new and nearest(new, files, facts))):
         message = f"This project names no GPU that {new} could be compared with."
         raise InputError("no-like", message, "Name one with --like.")
+    lost = {uses[0].document: uses for uses in open_uses(files, new, old, gates)} if new else {}
     findings, changes = [], []
     for file in files:
-        places = places_to_add(file, new, old, gates) if new else places_to_retire(file, old)
-        found, edits = [], []
-        for place in sorted(places, key=lambda place: place.line):
-            decision = place.decision
-            code: Code = "treats-differently" if new else "names-retired"
-            words = silenced(file.document, decision.line, decision.last)
-            if {code, new or old} & {*words, *project.ignored(file.document.path)}:
-                continue
-            intent = decision.listing and project.intent(decision.listing)
-            name = intent.name if intent else None
-            if intent and new in intent.left_out:
-                continue
-            advice = (
-                on_adding(place, new, old, gates, name)
-                if new
-                else on_retiring(place, old, facts, name)
-            )
-            found.append(_finding(place, code, (new, old) if new else (old,), advice))
-            edits += [advice.edit] if advice.edit else []
-        if fix and edits:
-            original = project.original(file.document)
-            path = project.root / project.from_root[original.path]
+        document = file.document
+        found = list(_advised(file, project, gates, new, old))
+        if new and document in lost:
+            found.append((_of_uses(lost[document], new, old), None))
+        found = [each for each in found if not is_silenced(each[0], document, project.ignored)]
+        own = sorted((finding for finding, _ in found), key=lambda finding: finding.line)
+        if fix and (edits := [edit for _, edit in found if edit]):
+            original = project.original(document)
+            path = project.root / project.from_root[document.path]
             changes.append(Change(path, encoded(original.text), encoded(edited(original, edits))))
-            found = _after(found, edits, file)
-        findings += found
+            own = _after(own, edits, document)
+        findings += own
     write_all(changes, "Make the file writable, or add it to `exclude` under [lint].")
-    own = tuple(
-        path for path, inner in project.from_root.items() if is_named_for(inner.lower(), old)
+    paths = (path for path, inner in project.from_root.items() if is_named_for(inner.lower(), old))
+    return Porting(new, old, is_chosen, tuple(paths)), findings
+
+
+def _advised(
+    file: Survey, project: Project, gates: Gates, new: str | None, old: str
+) -> Iterator[tuple[ListFinding, Edit | None]]:
+    for place in places_to_add(file, new, old, gates) if new else places_to_retire(file, old):
+        decision = place.decision
+        intent = project.intent(decision.listing) if decision.listing else None
+        if intent and new in intent.left_out:
+            continue
+        name = intent.name if intent else None
+        if new:
+            message, step, edit = on_adding(place, new, old, gates, name)
+            found = decision.finding("treats-differently", [new], message, step)
+        else:
+            message, step, edit = on_retiring(place, old, gates.facts, name)
+            found = decision.finding("names-retired", [old], message, step)
+        end = max(place.end_line, place.last_repeat)
+        yield _listed(found, file.document, [place.line, *place.also], end, bool(edit)), edit
+
+
+def _of_uses(uses: Sequence[Use], new: str, old: str) -> ListFinding:
+    names, document = some([*dict.fromkeys(use.name for use in uses)], 3), uses[0].document
+    message = f"This uses {names}, which {old} has and {new} lacks."
+    step = f"Give {new} a case of its own; `gfxctl scan --targets {new}` says more."
+    lines = [*dict.fromkeys(use.line for use in uses)]
+    found = ListFinding("treats-differently", "warning", document.path, 0, (new,), message, step, 0)
+    return _listed(replace(found, span=(lines[0], lines[0])), document, lines, lines[-1], False)
+
+
+def _listed(
+    finding: ListFinding, document: Document, lines: Sequence[int], end: int, has_edit: bool
+) -> ListFinding:
+    return replace(
+        finding,
+        line=lines[0],
+        end_line=end,
+        edit="possible" if has_edit else "manual",
+        also=tuple(Repeat(document.path, line) for line in lines[1:]),
+        source=document.lines(lines[0], lines[0]).strip(),
     )
-    return Porting(new, old, is_chosen, own), findings
 
 
-def _finding(place: Place, code: Code, targets: tuple[str, ...], advice: Advice) -> ListFinding:
-    document = place.file.document
-    return ListFinding(
-        code,
-        "warning",
-        document.path,
-        place.line,
-        targets,
-        advice.message,
-        advice.fix,
-        end_line=place.end_line,
-        edit="possible" if advice.edit else "manual",
-        also=tuple(Repeat(document.path, line) for line in place.also),
-        source=document.lines(place.line, place.line).strip(),
-    )
-
-
-def _after(found: Sequence[ListFinding], edits: Sequence[Edit], file: Survey) -> list[ListFinding]:
+def _after(
+    found: Sequence[ListFinding], edits: Sequence[Edit], document: Document
+) -> list[ListFinding]:
     """The findings with the lines that they have once the edits are made."""
-    document, edits = file.document, sorted(edits)
-    lines = [document.line(edit.end) for edit in edits]
+    edits = sorted(edits)
+    ends = [document.line(edit.end) for edit in edits]
     gains = (e.text.count("\n") - document.text.count("\n", e.start, e.end) for e in edits)
     shifts = [0, *accumulate(gains)]
-    moved = []
-    for each in found:
-        line = each.line + shifts[bisect_left(lines, each.line)]
-        end = each.end_line + shifts[bisect_left(lines, each.end_line + 1)]
-        edit = "made" if each.edit == "possible" else each.edit
-        moved.append(replace(each, line=line, end_line=max(line, end), edit=edit))
-    return moved
+
+    def moved(line: int) -> int:
+        return line + shifts[bisect_left(ends, line)]
+
+    return [
+        replace(
+            each,
+            line=moved(each.line),
+            end_line=max(moved(each.line), moved(each.end_line + 1) - 1),
+            edit="made" if each.edit == "possible" else each.edit,
+            also=tuple(replace(repeat, line=moved(repeat.line)) for repeat in each.also),
+        )
+        for each in found
+    ]

@@ -51,9 +51,6 @@ _GENERATED = re.compile(
 _HEADER_BYTES = 2000  # a licence may stand above the remark
 _WORDS = (b"gfx", b"GFX")
 _OWN_WORDS = {"python": (b"[3:]",), "c": (b"amdgcn_",)}  # a name without "gfx", and builtins
-# Adding a GPU may take longer, and so also reads files that have only numbers or architectures.
-_RARER_WORDS = (b"Gfx", b"DNA", b"dna", b"ISA", b"isa", b"Isa", b"gcnArch", b"gcn_arch")
-_RARER_WORDS += (b"0x908", b"9, 0, 8", b"90008")
 
 
 @dataclass(frozen=True)
@@ -148,8 +145,8 @@ class Project:
             return False
         if data is None:
             return False
-        words = _WORDS + _OWN_WORDS.get(language_of(name), ()) + _RARER_WORDS * self._thorough
-        if any(map(data.__contains__, words)):
+        words = _WORDS + _OWN_WORDS.get(language_of(name), ())
+        if self._thorough or any(map(data.__contains__, words)):
             if in_folder and _is_generated(data):
                 self.passed_over.append(PassedOver(path, "generated"))
                 return True
@@ -157,7 +154,9 @@ class Project:
             if name == PYPROJECT:
                 self._originals[path] = text
                 text = _OUR_TABLES.sub(lambda table: re.sub(r"[^\r\n]", " ", table[0]), text)
-            self.files.append(Survey(Document(path, text, inner), self._reader, self._thorough))
+            file = Survey(Document(path, text, inner), self._reader, self._thorough)
+            if not self._thorough or file.mentions or "amdgcn" in text or "asm" in text:
+                self.files.append(file)
         self.count += 1
         return True
 
