@@ -10,6 +10,9 @@ inputs:
   strict:
     description: Fail on lint's warnings too.
     default: "false"
+  baseline:
+    description: A file that `gfxctl lint --json` printed earlier. Its findings are left out.
+    default: ""
   sync:
     description: Run `gfxctl sync --check`, which needs a config with named lists.
     default: "false"
@@ -35,6 +38,7 @@ runs:
         FOLDER: ${{ inputs.path }}
         LINT: ${{ inputs.lint }}
         STRICT: ${{ inputs.strict }}
+        BASELINE: ${{ inputs.baseline }}
         SYNC: ${{ inputs.sync }}
         CONFIG: ${{ inputs.config }}
       run: |
@@ -45,5 +49,6 @@ runs:
         status=0
         if [ "$SYNC" = true ]; then "$gfxctl" sync --check "${flags[@]}" || status=$?; fi
         if [ "$STRICT" = true ]; then flags+=(--strict); fi
+        if [ -n "$BASELINE" ]; then flags+=(--baseline "$BASELINE"); fi
         if [ "$LINT" = true ]; then "$gfxctl" lint "${flags[@]}" -- "$FOLDER" || status=$?; fi
         exit "$status"

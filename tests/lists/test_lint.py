@@ -1,12 +1,15 @@
 """`gfxctl lint`: each fault in the forms that it takes, and the look-alikes that are none."""
 
+import os
 import subprocess
 
 import pytest
+import tomli
 
 from tests.lists.forms import FORMS
 
 CDNA = "gfx90a;gfx942;gfx950"
+WMMA = "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32(a, b, c);"
 WIDE = f"{CDNA};gfx1100;gfx1101;gfx1150;gfx1151;gfx1200;gfx1201"
 
 
@@ -76,6 +79,17 @@ FAULTS = [
         "1 warning missing-target gfx950",
     ),
     ("a.go", 'case "gfx90a":\n f()\ncase "gfx942":\n g()', "1 warning missing-target gfx950"),
+    ("a.py", 'if arch == "gfx1201":', "1 warning missing-target gfx1200"),
+    ("a.py", 'CU = {"gfx1100": 96, "gfx1101": 60, "gfx1201": 64}', "1 warning missing-target"),
+    ("a.py", 'if arch.startswith("gfx94"):', "1 warning missing-target gfx950"),
+    ("a.h", "#if defined(ARCH_AMD_GFX1201)", "1 warning missing-target gfx1200"),
+    ("a.c", "if (gfx == 0x90a || gfx == 0x942)", "1 warning missing-target gfx950"),
+    ("a.cmake", 'string(REGEX MATCH "gfx[0-9]+" A ${B})', "1 warning prefix-test gfx90a"),
+    ("a.py", 'mfma = arch.startswith("gfx9")', "1 warning prefix-test gfx900"),
+    ("a.groovy", f'sh """\nrm build/*.so\nGPU_TARGETS="{CDNA};gfx945"\n"""\n/* */', "3 error"),
+    ("a.c", f'/* never closed\nchar *GPU_TARGETS = "{CDNA};gfx945";', "2 error"),
+    ("a.c", f'#if 0\n# endif\nchar *GPU_TARGETS = "{CDNA};gfx945";\n#endif', "3 error"),
+    ("a.py", f'run(\n    """\n    GPU_TARGETS="{CDNA};gfx945"\n    """\n)', "3 error"),
     ("a.py", 'if arch.startswith("gfx12"):', "1 warning prefix-test gfx1250"),
     ("a.py", 'rdna = any(a in name for a in ["gfx11", "gfx12"])', "1 warning prefix-test gfx1250"),
     ("a.py", 'rdna = re.match(r"gfx1[12]", name)', "1 warning prefix-test gfx1250"),
@@ -158,6 +172,17 @@ def test_a_fault_is_found(gfxctl, project, name, text, expected):
         ("a.c", '#if 0\nchar *a[] = {"gfx90a", "gfx945"};\n#endif'),
         ("a.xml", "<!-- GPU_TARGETS=gfx90a;gfx945 -->"),
         ("a.ps1", "<#\nGPU_TARGETS=gfx90a;gfx945\n#>"),
+        ("a.cc", 'a = starts_with(n, "gfx9") and n >= "gfx950";'),
+        ("a.py", 'exclude_family = {\n "linux": ["gfx90a", "gfx942"],\n}'),
+        ("a.py", 'if re.match(r"gfx[0-9]+", arch):'),
+        ("a.py", 'a = re.search(r"(gfx[0-9a-f]+)", line)'),
+        ("a.py", 'if arch == "gfx90a":'),
+        ("a.py", 'if arch == "gfx942":\n f()\n\ndef g():\n return a == "gfx950"'),
+        ("a.py", 'fnuz = arch == "gfx942"'),
+        ("a.py", 'KNOWN = ["gfx942", "gfx950", "gfx1151", "gfx1201"]'),
+        ("a.hip", f"#if defined(__gfx1100__) || defined(__gfx1101__)\n{WMMA}\n#endif"),
+        (".github/workflows/ci.yml", "arch: [gfx942, gfx1100]\nif: matrix.arch == 'gfx942'"),
+        ("a.cmake", "if(ROCM_VERSION LESS 6.3)\n  set(GPU_TARGETS gfx90a gfx940 gfx942)\nendif()"),
         ("CHANGELOG.md", "Added gfx940, gfx941 and gfx942."),
     ],
 )
@@ -323,3 +348,130 @@ def test_annotations_escape_their_text(gfxctl, project):
     project({"a,b%.sh": STALE})
     out = gfxctl("lint", "--format", "github").out
     assert out.startswith("::warning file=a%2Cb%25.sh,line=1,title=gfxctl lint (missing-target)::")
+
+
+def test_a_version_in_a_comment_is_no_version(gfxctl, project):
+    project({"b.sh": f"# See https://example.org/rocm-5.7.x/\n{STALE}"})
+    assert findings(gfxctl) == ["b.sh:2 warning missing-target gfx950"]
+    assert "5.7" not in gfxctl("lint", "--draft").out
+
+
+def test_a_version_that_cannot_compile_a_target_yet(gfxctl, project):
+    project({"b.sh": f'GPU_TARGETS="{CDNA}"'})
+    assert findings(gfxctl, "--rocm", "6.2") == ["b.sh:1 error unbuildable-target gfx950"]
+
+
+def test_a_list_to_leave_out_lacks_a_gpu_that_is_built_without_the_library(gfxctl, project):
+    excluded = 'HIPSPARSELT_UNSUPPORTED = ["gfx90a", "gfx1100", "gfx1101", "gfx1150", "gfx1151"]'
+    project({"b.sh": f'GPU_TARGETS="{WIDE}"', "a.py": excluded})
+    assert findings(gfxctl, "--rocm", "7.2") == ["a.py:1 warning missing-target gfx1200 gfx1201"]
+
+
+def test_a_test_is_held_only_to_what_the_project_builds(gfxctl, project):
+    project({"a.py": 'if a == "gfx1201":', "b.sh": f'GPU_TARGETS="{CDNA}"'})
+    assert findings(gfxctl) == []
+    project({"b.sh": f'GPU_TARGETS="{WIDE}"'})
+    assert findings(gfxctl) == ["a.py:1 warning missing-target gfx1200"]
+
+
+@pytest.mark.parametrize(
+    ("held", "expected"),
+    [
+        (WIDE, ["a.py:1 warning lists-disagree gfx1030"]),
+        (CDNA, []),  # half of it or less is another list
+        (f"{WIDE};gfx906", []),  # and so is one with a GPU of its own
+    ],
+)
+def test_a_python_list_that_disagrees_with_the_build(gfxctl, project, held, expected):
+    build = f'set(GPU_TARGETS "{WIDE};gfx1030")'
+    project({"CMakeLists.txt": build, "a.py": f"SUPPORTED = {held.split(';')}"})
+    assert [each for each in findings(gfxctl) if "disagree" in each] == expected
+
+
+def test_repeats_fold_into_one_finding(gfxctl, project):
+    test = 'a = arch.startswith("gfx12")\n\nf()\n'
+    project({"a.py": test * 2, "b.py": test})
+    (found,) = gfxctl("lint", "--json").json["result"]["findings"]
+    assert found["also"] == [{"path": "a.py", "line": 4}, {"path": "b.py", "line": 1}]
+    assert "The same holds at line 4, b.py:1." in gfxctl("lint").out
+
+
+def test_generated_and_vendored_files_are_counted_and_read_when_named(gfxctl, project):
+    files = {
+        "a.sh": f"# This file is generated. Do not edit.\n{STALE}",
+        "autogen/b.sh": STALE,
+        "data.csv": STALE,
+        "third_party/c.sh": STALE,
+        "z.sh": f"# Do not edit the name below without telling us.\n{STALE}",
+    }
+    project(files)
+    result = gfxctl("lint", "--json").json["result"]
+    assert [each["path"] for each in result["findings"]] == ["z.sh"]
+    assert [each["why"] for each in result["passed_over"]] == [
+        *("generated", "generated", "record", "vendored")
+    ]
+    assert "2 generated files, 1 data file and 1 vendored file" in gfxctl("lint").err
+    assert len(findings(gfxctl, "a.sh", "autogen", "data.csv", "third_party")) == 4
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_baseline_leaves_only_new_findings(gfxctl, project, encoding):
+    test = 'a = arch.startswith("gfx12")\n\nf()\n'
+    project({"a.py": test * 2, "b.sh": STALE})
+    project({"known.json": gfxctl("lint", "--json").out.encode(encoding)})
+    project({"a.py": "\n\n" + test * 2})
+    run = gfxctl("lint", "--strict", "--baseline", "known.json")
+    assert (run.code, run.out, "3 in the baseline" in run.err) == (0, "", True)
+    project({"a.py": test * 3, "b.sh": 'ARCHS="gfx90a;gfx942;gfx1200"'})
+    assert findings(gfxctl, "--baseline", "known.json") == [
+        "a.py:7 warning prefix-test gfx1250",
+        "b.sh:1 warning missing-target gfx950 gfx1201",
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", [None, "", "[]", '{"result": null}', '{"result": {"findings": [1]}}']
+)
+def test_a_bad_baseline_is_refused(gfxctl, project, text):
+    project({"a.sh": ""} | ({} if text is None else {"known.json": text}))
+    run = gfxctl("lint", "--baseline", "known.json")
+    assert (run.code, "gfxctl lint --json" in run.err) == (2, True)
+
+
+def test_where_git_refuses_a_checkout_its_ignored_files_are_read(gfxctl, project, tool):
+    root = project({"build.sh": STALE, ".gitignore": "build*"})
+    subprocess.run([tool("git"), "init", "-q"], cwd=root, check=True)
+    (root / ".git/config").write_text("[core]\nrepositoryformatversion = 99\n")
+    run = gfxctl("lint")
+    assert ("build.sh:1" in run.out, "Git refuses" in run.err) == (True, True)
+
+
+def test_without_git_a_folder_that_cannot_be_listed_is_no_all_clear(gfxctl, project, monkeypatch):
+    def scandir(path):
+        if str(path).endswith("closed"):
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    project({"ok.sh": "", "closed/b.sh": STALE})
+    real = os.scandir
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert gfxctl("lint", env={"PATH": "/nowhere"}).code == 3
+
+
+def test_the_draft_has_build_lists_and_their_true_copies(gfxctl, project):
+    project(
+        {
+            "CMakeLists.txt": f'set(GPU_TARGETS "{CDNA}")',
+            "a.py": f'SUPPORTED = {CDNA.split(";")}\nif a in ("gfx942", "gfx950"):\n    f()',
+            "ci/linux.sh": f'f="{CDNA};gfx1100"\nGPU_ARCH=gfx942',
+            "ci/windows.sh": f'f="{CDNA};gfx1100"',
+            "README.md": "We support gfx90a, gfx942, gfx950.",
+            "tests/b.sh": f'GPU_TARGETS="{CDNA}"',
+        }
+    )
+    lists = tomli.loads(gfxctl("lint", "--draft").out)["lists"]
+    assert {name: [place["file"] for place in each["in"]] for name, each in lists.items()} == {
+        "gpu-targets": ["CMakeLists.txt", "a.py"],
+        "linux-f": ["ci/linux.sh"],
+        "windows-f": ["ci/windows.sh"],
+    }

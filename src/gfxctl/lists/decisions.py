@@ -123,14 +123,10 @@ class Decision:
     @cached_property
     def depends_on_version(self) -> bool:
         """Whether it applies only at some versions of ROCm or of the compiler."""
-        outline, lines = self.outline, [self.first]
-        for line in self.headers:
-            lines.append(line)
-            while re.match(r"\W*el(se|if)", outline.code(line)) and (
-                line := outline.previous(line)
-            ):
-                lines.append(line)
-        texts = (outline.code(line) for line in lines)
+        outline = self.outline
+        texts = map(
+            outline.code, {self.first, *self.headers, *map(outline.first_step, self.headers)}
+        )
         return any(_ON_VERSION.search(text) and _TEST.search(text) for text in texts)
 
     def finding(
@@ -191,9 +187,9 @@ class Decision:
 def _is_meant_for(mention: Mention, gpu: str, unlike: str | None, facts: Facts) -> bool:
     if mention.form in ("name", "family"):
         return gpu in mention.gpus and (mention.is_exact or unlike not in mention.gpus)
-    if mention.form == "order":
+    if mention.form in ("order", "part") and mention.base:
         meant = facts.processors(mention.base)
-    elif mention.form != "digits" and gpu in mention.gpus:
+    elif mention.form in ("prefix", "architecture") and gpu in mention.gpus:
         meant = tuple(mention.gpus)
     else:
         return False

@@ -72,13 +72,16 @@ def _relatives_missing(
 
 
 def _siblings(whole: Whole) -> Iterator[tuple[str, str]]:
-    """GPUs of an architecture that it has. A test is held only to chips that are built alike."""
+    """GPUs of an architecture that it has. A test, and a table with one chip of each, is
+    held only to chips that are built alike.
+    """
     facts, held = whole.facts, whole.by_architecture
-    if whole.purpose == "catalogue" and len(held) == len(whole.held) > 1:
+    is_sample = whole.purpose == "catalogue" and len(held) == len(whole.held) > 1
+    if is_sample and not whole.is_table:
         return  # one chip stands for each architecture
     for architecture in held.keys() - {"gcn"}:
         for new, old in product(facts.architectures.get(architecture, ()), held[architecture]):
-            if whole.purpose != "test" or facts.are_twins(new, old):
+            if not (is_sample or whole.purpose == "test") or facts.are_twins(new, old):
                 yield new, old
 
 

@@ -34,8 +34,8 @@ _WORD = re.compile(
 )
 _PRODUCTS = re.compile(r"(?i)navi_?\d\w?|(?<![a-z])mi\d\w*|vega")
 _BUILTIN = re.compile(r"(__builtin_amdgcn_\w+)\s*\(")
-_ASSEMBLY = re.compile(r"asm\b[^;(]{0,30}\([^;]{0,2000}")
-_MNEMONIC = re.compile(r'(?:"|\\[nt])\s*((?:v|s|ds|buffer|global|flat)_[a-z0-9_]+)(?: |\\[nt]|")')
+_ASSEMBLY = re.compile(r"asm(?:__)?\b[^;(]{0,30}\([^;]{0,2000}")
+_MNEMONIC = re.compile(r'(?:"|\\[nt])\s*((?:v|s|ds|buffer|global|flat)_[a-z0-9_]+)(?= |\\[nt]|")')
 
 
 class Gate(NamedTuple):

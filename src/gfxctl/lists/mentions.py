@@ -163,5 +163,5 @@ class Reader:
             form: Form = "name" if name in self._facts.gpus else "prefix"
             gpus = frozenset(self._facts.processors(name))
             yield self._compared(document.lower, Mention(start, end, form, gpus, name))
-        for start, end, gpus in self._numbers.parts(document) if thorough else ():
-            yield Mention(start, end, "part", gpus, "a test of the GPU's version")
+        for start, end, gpus, base in self._numbers.parts(document) if thorough else ():
+            yield Mention(start, end, "part", gpus, base)

@@ -46,7 +46,10 @@ _HOLDER_AFTER = re.compile(r" *([<>]|[=!<>]=) *gfx(?![_-]?\d)")
 _COMPARED = re.compile(r"([=!<>]=|\s[<>]|\bcase|\bin [(\[{][\d, ]*)\s*$")
 _IS_COMPARED = re.compile(r" +[<>]=? +\w")
 _PAIR = re.compile(r"(?:[=!]=|\bin) *[(\[{]+(9|1\d), *(\d)\)")
-_PART = re.compile(r"(major|minor|stepping)\w*\W{0,3}? *([=!<>]=|[<>]) *(0x[0-9a-f]+|\d+)\b(?!\.)")
+_PART = re.compile(
+    r"(major|minor|stepping)\w*\W{0,3}? *([=!<>]=|[<>]) *(0x[0-9a-f]+|\d{1,3})\b(?!\.)"
+)
+_SOFTWARE = re.compile("rocm|hip_|clang|gnuc|py|cuda|torch")  # these have versions too
 _PARTS = ("major", "minor", "stepping")
 
 
@@ -98,21 +101,20 @@ class Numbers:
             if gpu := self._by_number.get(match[0].replace(" ", "").replace(":", ".")):
                 yield match, gpu
 
-    def parts(self, document: Document) -> Iterator[tuple[int, int, frozenset[str]]]:
+    def parts(self, document: Document) -> Iterator[tuple[int, int, frozenset[str], str]]:
         """Tests such as `major == 9 && minor == 4` in a file that names a target, each by itself.
 
-        One for inequality comes with the GPUs that are equal, as a name after `!=` does.
+        Each comes with the GPUs that pass it, and a major with its prefix too. Those of `!=` are
+        the GPUs that are equal, as for a name.
         """
         text, reach = document.lower, 0
         majors = {parts[0] for parts in self._parts.values() if parts[0] >= 9}
-        for match in _PART.finditer(text) if "major" in text and "gfx" in text else ():
+        for match in _PART.finditer(text) if "gfx" in text else ():
             index, value = _PARTS.index(match[1]), int(match[3], 16 if "x" in match[3] else 10)
-            is_ours = not re.search(
-                r"rocm|hip|clang|gnuc|py|cuda|torch", document.before(match.end()).lower()[-40:]
-            )
+            owner = document.before(match.end(2)).lower()[-40:]
             if index == 0:
-                reach = match.end() + 200 if value in majors and is_ours else 0
-            if match.start() < reach:
+                reach = match.end() + 200 if value in majors and not _SOFTWARE.search(owner) else 0
+            if match.start() < reach or (index and re.search(r"\bisa|gfx", owner)):
                 holds = SIGNS.get(match[2], operator.eq)
                 gpus = (gpu for gpu, parts in self._parts.items() if holds(parts[index], value))
-                yield match.start(3), match.end(), frozenset(gpus)
+                yield match.start(3), match.end(), frozenset(gpus), f"gfx{value}" * (not index)

@@ -15,7 +15,9 @@ _ENDS_OPEN = re.compile(r"(&&|\|\||\b(and|or|AND|OR)|\s-[ao])\s*\\?$")
 _STARTS_OPEN = re.compile(r"\s*(&&|\|\||(and|or|AND|OR)\s|-[ao]\s)")
 _SCRIPT_TEST = re.compile(r"\b(el)?if\b|\[|\$\{\{")
 _CLOSER = re.compile(r"\s*([)\]}]|(end\w*|fi|esac|done)\b|;;)")
+_LATER_STEP = re.compile(r"[\s}]*el(se|if)")
 _ONLY_CLOSES = re.compile(r"[\W_]+|\s*(end\w*|fi|done|break)\W*")
+DEEPEST = 63  # blocks round a line that are looked at, as many as C promises for #if
 _LONGEST_STATEMENT = 200  # lines
 
 
@@ -40,6 +42,7 @@ class Outline:
     def __init__(self, document: Document) -> None:
         self._document = document
         self._code: dict[int, str] = {}
+        self._first_steps: dict[int, int] = {}
         self._parents: dict[int, int] = {}
 
     @cached_property
@@ -83,7 +86,9 @@ class Outline:
 
     def ancestors(self, line: int) -> Iterator[int]:
         """The lines that head the blocks round `line`, innermost first."""
-        while line := self.parent(line):
+        for _ in range(DEEPEST):
+            if not (line := self.parent(line)):
+                return
             text, before = self.code(line).strip(), self.code(line - 1)
             # A brace on a line of its own, and the end of a long `if (`, belong to what is above.
             if text == "{" and not before.endswith((",", "{", "[")) and before:
@@ -97,6 +102,16 @@ class Outline:
         while (line := self._above(line, own + 1)) and self.indent(line) == own:
             if not _ONLY_CLOSES.fullmatch(self.code(line)):
                 break
+        return line
+
+    def first_step(self, line: int) -> int:
+        """The `if` that an `else` or `elif` on this line belongs to."""
+        steps = []
+        while line not in self._first_steps and _LATER_STEP.match(self.code(line)):
+            steps.append(line)
+            line = self.previous(line)
+        line = self._first_steps.get(line, line)
+        self._first_steps.update(dict.fromkeys(steps, line))
         return line
 
     def block_end(self, first: int, last: int) -> int:
@@ -144,8 +159,12 @@ class Outline:
         document = self._document
         spans: list[list[int]] = []  # first, last, ladder, and the index of the outer one
         stack: list[int] = []
+        too_deep = 0
         for match in _DIRECTIVE.finditer(document.text) if document.language == "c" else ():
             if document.before(match.start()).strip():
+                continue
+            if too_deep or (match[1] == "if" and len(stack) == DEEPEST):
+                too_deep += (match[1] == "if") - (match[1] == "endif")
                 continue
             line = ladder = document.line(match.start())
             if match[1] != "if" and stack:

@@ -70,17 +70,14 @@ def places_to_add(file: Survey, new: str, old: str, gates: Gates) -> list[Place]
     return [*_folded(file, differing, old), *alike]
 
 
-def open_uses(files: Iterable[Survey], new: str, old: str, gates: Gates) -> Iterator[list[Use]]:
-    """Each file's uses of what `new` lacks that no #if about the GPU stands in front of."""
-    if not (uses := gates.lost_uses(new, old)):
-        return
-    decisions = (each for file in files for each in file.decisions if each.is_test)
+def open_uses(files: Iterable[Survey], new: str, old: str, gates: Gates) -> Iterator[Use]:
+    """The uses of what `new` lacks that no #if about the GPU stands in front of."""
+    uses = gates.lost_uses(new, old)
+    decisions = (each for file in files for each in file.decisions if uses and each.is_test)
     macros = {"__has_builtin", *(macro for each in decisions for macro in each.defines)}
-    found: dict[object, list[Use]] = {}
-    for use in uses:
+    for use in sorted(uses, key=lambda use: (use.document.path, use.line)):
         if macros.isdisjoint(use.guards) and not _ABOUT_GPUS.search(" ".join(use.guards)):
-            found.setdefault(use.document, []).append(use)
-    yield from (sorted(each, key=lambda use: use.line) for each in found.values())
+            yield use
 
 
 def places_to_retire(file: Survey, old: str) -> list[Place]:
@@ -132,8 +129,11 @@ def _folded(file: Survey, decisions: Iterable[Decision], old: str) -> list[Place
 def _end(decision: Decision, old: str) -> int:
     """Of the block that is for `old` alone, or of the variable with its later additions."""
     if decision.is_build:
+        additions = decision.group[1:] if decision is decision.group[0] else ()
         return max(
-            part.last for part in decision.group if part is decision or part.extends(decision)
+            part.last
+            for part in (decision, *additions)
+            if part is decision or part.extends(decision)
         )
     return decision.end if decision.is_only_about(old) and decision.named else decision.last
 

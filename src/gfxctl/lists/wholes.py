@@ -16,6 +16,7 @@ from gfxctl.lists.listings import Listing
 # a list or as a table's rows. exclusion: those to leave out. other: not meant to be complete.
 Purpose = Literal["build", "catalogue", "exclusion", "test", "other"]
 
+_KEY = re.compile(r"""["']: """)
 _VARIABLE = re.compile(r"(;|\s+)\$[{(]\w*(?i:target|arch|gpu|gfx)\w*[})]")
 
 
@@ -52,9 +53,16 @@ class Whole:
             return "other"
         if any(part.is_test for part in parts):
             return "test"
-        is_table = len({part.gpus for part in parts}) == len(parts) > 1
         is_own = bool(listing and listing.is_projects_own)
-        return "catalogue" if len(self.held) > 1 and (is_table or is_own) else "other"
+        return "catalogue" if len(self.held) > 1 and (self.is_table or is_own) else "other"
+
+    @cached_property
+    def is_table(self) -> bool:
+        """Whether it has a row or a key for each GPU."""
+        first, parts = self.first, self.parts
+        if parts[1:]:
+            return len({part.gpus for part in parts}) == len(parts)
+        return all(_KEY.match(first.document.text, each.end) for each in first.mentions)
 
     @cached_property
     def held(self) -> frozenset[str]:

@@ -78,12 +78,14 @@ def _checklist(findings: Sequence[ListFinding]) -> Iterator[str]:
             source = " ".join(each.source.split())
             source = source if len(source) <= _EXCERPT else f"{source[: _EXCERPT - 3]}..."
             yield f"  {_BOXES[each.edit or 'manual']} {each.path}:{each.line}: {source}"
-            if lines := [str(repeat.line) for repeat in each.also]:
-                yield f"      and on {'lines' if lines[1:] else 'line'} {some(lines)}"
+            yield from wrapped(_also(each).strip(), " " * 6)
 
 
 def _also(finding: ListFinding) -> str:
-    places = [f"{each.path}:{each.line}" for each in finding.also]
+    places = [
+        f"line {each.line}" if each.path == finding.path else f"{each.path}:{each.line}"
+        for each in finding.also
+    ]
     return f" The same holds at {some(places, 3)}." if places else ""
 
 

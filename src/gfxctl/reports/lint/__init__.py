@@ -99,7 +99,9 @@ def lint(inquiry: Inquiry, request: Request) -> Lint:
     stated = inquiry.versions.rocm.origin in ("flag", "environment", "config")
     rocm = str(inquiry.version("rocm")) if stated else None
     facts = facts_of(inquiry.catalog, rocm, [each for each in (new, old) if each])
-    project = Project(inquiry, request.paths or ["."], Reader(facts), thorough=bool(new or old))
+    project = Project(
+        inquiry, request.paths or ["."], Reader(facts), bool(new or old), request.baseline
+    )
     gates = Gates([file.document for file in project.files], facts, project.root.name, rocm)
     porting = None
     if new or old:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
@@ -12,7 +12,7 @@ from gfxctl.lists.advice import on_adding, on_retiring
 from gfxctl.lists.checkout import encoded
 from gfxctl.lists.document import Document
 from gfxctl.lists.editing import Edit, edited
-from gfxctl.lists.findings import ListFinding, Repeat, is_silenced
+from gfxctl.lists.findings import ListFinding, Repeat, is_silenced, silenced
 from gfxctl.lists.gates import Gates, Use
 from gfxctl.lists.porting import is_named_for, nearest, open_uses, places_to_add, places_to_retire
 from gfxctl.lists.survey import Survey
@@ -54,13 +54,12 @@ def port(
     if not (old := old or (new and nearest(new, files, facts))):
         message = f"This project names no GPU that {new} could be compared with."
         raise InputError("no-like", message, "Name one with --like.")
-    lost = {uses[0].document: uses for uses in open_uses(files, new, old, gates)} if new else {}
+    lost = _of_uses(open_uses(files, new, old, gates), project, new, old) if new else {}
     findings, changes = [], []
     for file in files:
         document = file.document
         found = list(_advised(file, project, gates, new, old))
-        if new and document in lost:
-            found.append((_of_uses(lost[document], new, old), None))
+        found += [(lost[document], None)] if document in lost else []
         found = [each for each in found if not is_silenced(each[0], document, project.ignored)]
         own = sorted((finding for finding, _ in found), key=lambda finding: finding.line)
         if fix and (edits := [edit for _, edit in found if edit]):
@@ -89,30 +88,42 @@ def _advised(
         else:
             message, step, edit = on_retiring(place, old, gates.facts, name)
             found = decision.finding("names-retired", [old], message, step)
-        end = max(place.end_line, place.last_repeat)
-        yield _listed(found, file.document, [place.line, *place.also], end, bool(edit)), edit
+        listed = replace(
+            found,
+            line=place.line,
+            end_line=max(place.end_line, place.last_repeat),
+            edit="possible" if edit else "manual",
+            also=tuple(Repeat(found.path, line) for line in place.also),
+            source=file.document.lines(place.line, place.line),
+        )
+        yield listed, edit
 
 
-def _of_uses(uses: Sequence[Use], new: str, old: str) -> ListFinding:
-    names, document = some([*dict.fromkeys(use.name for use in uses)], 3), uses[0].document
-    message = f"This uses {names}, which {old} has and {new} lacks."
-    step = f"Give {new} a case of its own; `gfxctl scan --targets {new}` says more."
-    lines = [*dict.fromkeys(use.line for use in uses)]
-    found = ListFinding("treats-differently", "warning", document.path, 0, (new,), message, step, 0)
-    return _listed(replace(found, span=(lines[0], lines[0])), document, lines, lines[-1], False)
-
-
-def _listed(
-    finding: ListFinding, document: Document, lines: Sequence[int], end: int, has_edit: bool
-) -> ListFinding:
-    return replace(
-        finding,
-        line=lines[0],
-        end_line=end,
-        edit="possible" if has_edit else "manual",
-        also=tuple(Repeat(document.path, line) for line in lines[1:]),
-        source=document.lines(lines[0], lines[0]).strip(),
-    )
+def _of_uses(
+    uses: Iterable[Use], project: Project, new: str, old: str
+) -> dict[Document, ListFinding]:
+    """Uses of one builtin, or in one file, make one finding, in the file that has the first."""
+    groups: dict[object, list[Use]] = {}
+    for use in uses:
+        words = {*silenced(use.document, use.line, use.line), *project.ignored(use.document.path)}
+        if words.isdisjoint(("treats-differently", new)):
+            group = groups.get(use.name) or groups.setdefault(use.document, [])
+            groups.setdefault(use.name, group).append(use)
+    found = {}
+    for document, group in groups.items():
+        if isinstance(document, Document):
+            names = some([*dict.fromkeys(use.name for use in group)], 3)
+            first, *also = dict.fromkeys(Repeat(use.document.path, use.line) for use in group)
+            found[document] = ListFinding(
+                *("treats-differently", "warning", first.path, first.line, (new,)),
+                f"This uses {names}, which {old} has and {new} lacks.",
+                f"Give {new} a case of its own; `gfxctl scan --targets {new}` says more.",
+                max(use.line for use in group if use.document is document),
+                "manual",
+                tuple(also),
+                source=document.lines(first.line, first.line),
+            )
+    return found
 
 
 def _after(
@@ -133,7 +144,10 @@ def _after(
             line=moved(each.line),
             end_line=max(moved(each.line), moved(each.end_line + 1) - 1),
             edit="made" if each.edit == "possible" else each.edit,
-            also=tuple(replace(repeat, line=moved(repeat.line)) for repeat in each.also),
+            also=tuple(
+                replace(repeat, line=moved(repeat.line)) if repeat.path == each.path else repeat
+                for repeat in each.also
+            ),
         )
         for each in found
     ]

@@ -61,7 +61,12 @@ class PassedOver:
 
 class Project:
     def __init__(
-        self, inquiry: Inquiry, paths: Sequence[str], reader: Reader, thorough: bool
+        self,
+        inquiry: Inquiry,
+        paths: Sequence[str],
+        reader: Reader,
+        thorough: bool,
+        baseline: Path | None,
     ) -> None:
         """`thorough` reads comments, patches and compilers' output too."""
         self._inquiry = inquiry
@@ -82,6 +87,8 @@ class Project:
         self._in_project = bool(inquiry.inputs.config.path) or (self.root / ".git").exists()
         self._originals: dict[str, str] = {}  # of files in which our own tables are blanked
         self._is_text: dict[str, bool] = {}  # by the path from the root
+        if baseline:  # it is ours, in whatever encoding a shell saved it
+            self._is_text[self._from_root(baseline)] = True
         for path in paths:
             self._read_all(path)
         self._intents = dict(self._placed())
@@ -104,9 +111,12 @@ class Project:
             why = "has no text file that lint reads" if Path(path).is_dir() else "is no text file"
             self._not_read(path, checkout.Unreadable(why))
 
+    def _from_root(self, path: str | Path) -> str:
+        return Path(os.path.relpath(os.path.realpath(path), self.root)).as_posix()
+
     def _files(self, path: str) -> Iterator[tuple[str, str, str]]:
         """Each file's path as it is shown, from the folder asked for, and from the root."""
-        base = Path(os.path.relpath(os.path.realpath(path), self.root)).as_posix()
+        base = self._from_root(path)
         shown = Path(path).as_posix()
         if not Path(path).is_dir():
             yield shown, Path(base).name if base.startswith("..") else base, base
