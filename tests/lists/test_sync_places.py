@@ -60,6 +60,10 @@ def found(name, text, after):
         ("a.toml", '[[p]]\nname = "a"\n[[p]]\nt = "@@"', '"a"'),
         ("a.h", '#define A load()\n#define SKIP "@@"', "#define A"),
         ("a.md", "## A\nNone.\n## B\n@@", "## A"),
+        ("a.md", "- A: none\n- B: @@", "A:"),
+        ("a.rst", "A\n===\nnone\n\nB\n===\n@@", "A"),
+        ("a.cmake", 'set(A ${B}) set(SKIP "@@")', "set(A"),
+        ("a.sh", 'a() {\n  make\n}\nb() {\n  T="@@"\n}', "a()"),
         ("a.md", "| A | none |\n| B | @@ |", "| A |"),
         ("a.py", "start()\n" + "x()\n" * 50 + 'skip = "@@"', "start()"),
     ],
@@ -95,6 +99,7 @@ def test_an_anchor_does_not_slide_to_the_next_list(name, text, after, newline):
         ("a.sh", 'ARGS="-DX=1 -DT=@@"', "ARGS="),
         ("Makefile", "FLAGS=-DX=1 -DT=@@", "FLAGS="),
         ("a.md", "## A\nText.\n\n### Linux\n```sh\n# build\nT=@@", "## A"),
+        ("a.rst", "A\n===\n\nText.\n\nLinux\n-----\n\n@@", "A"),
         ("a.md", "We build for:\n\n- @@", "We build"),
     ],
 )

@@ -23,7 +23,7 @@ _ASSIGNS = re.compile(
 )
 # The name whose value follows, as in -DA:STRING=, ${A:-, set(A and getenv("A",.
 _VARIABLE = re.compile(r"""(?:-D|\b)(\w+)(?::[A-Z]+)?["'}\]]*\s*(?:[:?]?=|:-?|,)?\s*\\?["']?$""")
-_ENTRY = r"[\w${}():+-]+"
+_ENTRY = r"(?:native|all|\$[{(]?\w+[})]?)"  # what lists hold besides targets
 
 
 class Growth(NamedTuple):
@@ -134,10 +134,12 @@ def _of_entry(document: Document, item: Item, before: str, after: str) -> Growth
         in_array and document.path.endswith(".nix")
     )
     # ("gfx90a",), and in Python "gfx90a", without brackets too.
-    is_tuple = later.startswith(",") and (
-        earlier.endswith("(")
-        or (document.language == "python" and after == "," and not enclosing(document, item.start))
-    )
+    if earlier.endswith("("):
+        is_line = not before.strip() and after == "," and not re.search(r"[\w)\]]\($", earlier[-2:])
+        is_tuple = is_line or bool(re.match(r",\s*\)", later))
+    else:
+        is_bare = document.language == "python" and after == ","
+        is_tuple = is_bare and not enclosing(document, item.start)
     gap = None
     if not before.strip() and (tail := re.fullmatch(rf"({_SET_VALUE})?(,?)\s*\\?", after)):
         comma = "," * (is_tuple or (in_array and not no_commas))
@@ -175,13 +177,16 @@ def _of_value(document: Document, item: Item, before: str, after: str) -> Growth
     """As one value that holds them all."""
     language, opened = document.language, document.open_quote(item.start)
     if not item.wrap and language != "prose":
-        beside = re.search(rf"""[="']{_ENTRY}([;,])$""", before) or re.match(r"([;,])[\w$]", after)
+        beside = re.search(rf"""[="']{_ENTRY}([;,])$""", before)
+        beside = beside or re.match(f"([;,]){_ENTRY}", after)
         if beside and (opened is not None or language in ("docker", "make")):
             return Growth(beside[1], in_string=True)  # as in "native,gfx90a"
     if language == "cmake":
         return _of_cmake(document, item, before, opened is not None)
     if item.wrap in ('"', "'", '\\"'):
-        is_value = _ASSIGNS.search(document.code_before(item.start)[-200:])
+        earlier = document.code_before(item.start)[-200:]
+        is_entry = earlier.endswith("(") and not code_after(document, item.end).startswith(")")
+        is_value = _ASSIGNS.search(earlier) and not is_entry
         return Growth(";", in_string=True, guessed=True) if is_value else None
     if opened is not None and not item.wrap:
         # A string of several arguments is a command line, and a shell will read it again.
@@ -200,8 +205,17 @@ def _of_value(document: Document, item: Item, before: str, after: str) -> Growth
         is_shell = language in ("shell", "docker", "prose") or document.text.startswith("#!")
         if is_shell or re.search(r"(\s-[\w:-]+|\bexport \w+)=$", before) or after[:1] == " ":
             return Growth(";", quote='"', guessed=True)
+    return (
+        Growth(", ", guessed=True) if language == "prose" and _is_in_words(before, after) else None
+    )
+
+
+def _is_in_words(before: str, after: str) -> bool:
+    """Whether a name is a word of a sentence, and no part of a path, a command or a remark."""
+    is_word = re.search(r"(^|[\s(|>])$", before) and re.match(r"$|[\s,)|<]|[.;!?](\s|$)", after)
+    is_code = before.count("`") % 2 or re.search(r"(^|\s)--?\w[\w-]* +$", before)
     has_remark = re.match(r"\s*[(:]| [-\u2013\u2014] ", after) or re.fullmatch(r"\s*\d+\. ", before)
-    return Growth(", ") if language == "prose" and not has_remark else None
+    return bool(is_word and not is_code and not has_remark)
 
 
 def _has_more_keys(document: Document, item: Item) -> bool:

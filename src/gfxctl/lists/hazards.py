@@ -45,6 +45,9 @@ def obstacle(document: Document, run: Run, families: Collection[str]) -> str | N
         code = next((line for line in below if line[: document.comment_start(line)].strip()), "")
         if len(code) - len(code.lstrip()) > len(document.before(run.start)) - len(lead):
             return "its last entry goes on in the lines below"
+    is_row = document.language == "prose" and document.before(run.start).lstrip().startswith("|")
+    if is_row and operator == "|":
+        return "its targets are cells of a table"
     is_code = document.language in ("python", "c") and not document.in_comment(run.start)
     if is_code and run.joint == ("", "", "") and run.items[0].wrap in ('"', "'"):
         return "its strings have no commas between them, and so are one string"
@@ -106,8 +109,14 @@ class Alteration:
             return "it is an enum, whose other members get other numbers"
         if bracket.is_applied and bracket.character == "(":
             return "its targets are the arguments of a call, which may take just that many"
-        is_row = re.search(r"([\[{]|[)\]}],)\s*$", bracket.heading) and not bracket.is_applied
-        return "it is a row of a table, which may need just that many entries" if is_row else None
+        is_entry = re.search(r"([\[{]|[)\]}],)\s*$", bracket.heading) and not bracket.is_applied
+        if (
+            is_entry
+            and (outer := enclosing(self.document, bracket.offset))
+            and not outer.is_applied
+        ):
+            return "it is a row of a table, which may need just that many entries"
+        return None
 
 
 def _is_enum(bracket: Bracket | None) -> bool:

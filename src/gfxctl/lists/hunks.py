@@ -23,7 +23,6 @@ def hunks_of(document: Document, edits: Sequence[Edit]) -> list[Hunk]:
     groups: list[tuple[int, int, list[Edit]]] = []
     for edit in edits:
         start, end, group = groups.pop() if groups else (0, -1, [])
-        # Each search starts where the last one ended, so a long line is passed over once.
         if edit.start > end or not group:
             above = text.rfind("\n", 0, max(0, text.rfind("\n", 0, edit.start))) + 1
             if above > end:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from gfxctl.lists.brackets import code_in, enclosing
 from gfxctl.lists.document import Document
-from gfxctl.lists.runs import LONGEST_JOINT, Item, Run, in_one_array
+from gfxctl.lists.runs import LONGEST_JOINT, Item, Run, in_one_array, index_from
 
 _SEPARATORS = re.compile(r"""(["' ]|\\\r?\n\s*)*[;,]([;,"' ]|\\\r?\n\s*)*|( |\\\r?\n\s*)+""")
 _BULLET = re.compile(r"\s*[-*+] +")
@@ -17,7 +16,7 @@ _BULLET = re.compile(r"\s*[-*+] +")
 def neighbours(document: Document, items: Sequence[Item], run: Run, step: int) -> Iterator[Item]:
     """The names in the rest of the run's list: after it if `step` is 1, and before it if -1."""
     near = run.items[-1 if step > 0 else 0]
-    index = bisect_left(items, near.start, key=lambda item: item.start + len(item.wrap))
+    index = index_from(items, near.start)
     in_comment = document.in_comment(near.start)
     while 0 <= (index := index + step) < len(items):
         item = items[index]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os.path
 import re
-from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, islice
@@ -15,7 +14,7 @@ from gfxctl.lists.brackets import code_in
 from gfxctl.lists.document import Document
 from gfxctl.lists.hazards import obstacle
 from gfxctl.lists.reach import LINES_APART, tie
-from gfxctl.lists.runs import Item, Run, runs_of
+from gfxctl.lists.runs import Item, Run, index_from, runs_of
 from gfxctl.wording import quoted
 
 __all__ = ["Found", "Places", "accepts", "anchor_of", "locate", "obstacle"]
@@ -80,7 +79,7 @@ class Places:
             own = own.removesuffix(run.joint.lead) if run.joint else re.sub(r"[\w=-]+$", "", own)
             is_next = not opening or not re.search(r"\w", "".join((*others, own)))
             end = document.text.find(opening, start) + len(opening) - len(opening.lstrip()) + 1
-            index = bisect_left(items, run.start, key=lambda item: item.end)
+            index = index_from(items, run.start)
             is_whole = not index or next(runs_of(document, items, index - 1)).end <= run.start
             if is_next and is_whole and (not opening or tie(document, end, run.start) == "firm"):
                 return Found(run, True)
@@ -104,7 +103,7 @@ class Places:
     def _runs_from(self, offset: int) -> Iterator[Run]:
         """A remark such as "gfx950 needs ROCm 7" is no list, unless `offset` leads right to it."""
         document, items = self._document, self._items
-        first = bisect_left(items, offset, key=lambda item: item.start + len(item.wrap))
+        first = index_from(items, offset)
         runs = runs_of(document, items, first)
         return (run for run in runs if not _is_mention(document, run, offset))
 

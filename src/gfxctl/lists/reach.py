@@ -21,6 +21,7 @@ _HEADINGS = {
     "prose": re.compile(r"(?m)^#{1,6} .*"),
     **dict.fromkeys(("toml", "ini", "cfg"), re.compile(r"(?m)^\[\[?[^\s,\]][^,\]\n]*\]")),
 }
+_UNDERLINE = re.compile(r"\n([=~^-])\1\1+\r?(?=\n)")  # of a heading
 _FENCED = re.compile(r"(?s)```.*?(```|\Z)")
 _PUNCTUATION = re.compile(r"""[\s:="'`\\\[({*+-]*""")
 _BEFORE_VALUE = re.compile(r"""([=:(\[{]|:-|\b(ARG|ENV)\s+\w+)[\s"']*$""")
@@ -67,6 +68,7 @@ def _in_code(document: Document, end: int, start: int) -> Tie:
     head, rest = document.before(end), document.after(end)
     names_value = bool(_BEFORE_VALUE.search(head) or _IN_NAME.match(rest) or _open_brackets(head))
     names_value |= bool(re.search(r"\bdefine\s+\w+\s*$", head) and rest.strip())
+    names_value |= (head + rest).rstrip().endswith("{")
     position = _position(document, end, start, names_value)
     if position == "inside":
         is_argument = _KEYWORD_ARGUMENT.search(document.text, max(end, start - REACH), start)
@@ -105,12 +107,19 @@ def _leaves_section(document: Document, headings: re.Pattern[str], end: int, sta
 
 
 def _in_prose(document: Document, end: int, start: int) -> Tie:
-    """A row of a table reaches to its end, and other text through the block that it leads to."""
-    between = document.text[end:start]
-    if document.before(end).lstrip().startswith("|") and "\n" in between:
+    """A row or a bullet reaches to its end, and other text through the block that it leads to."""
+    head, between = document.before(end), document.text[end:start]
+    if head.lstrip().startswith("|") and "\n" in between:
         return "firm" if re.match(r".*\n\s*\|[ :]*--", between) else "none"
+    if (bullet := re.match(r"\s*[-*+] ", head)) and f"\n{bullet[0]}" in between:
+        return "none"
+    if own := _UNDERLINE.match(between, between.find("\n")):
+        return "none" if own[1] in _UNDERLINE.findall(between, own.end()) else "firm"
     paragraph, *others = re.split(r"\n\s*\n", between)
     is_own = not others or (len(others) == 1 and not paragraph.rstrip().endswith("."))
+    # As in "Linux: none" above "Windows: gfx1100".
+    is_labelled = re.match(r"(?s): *\w.*\n[\w ]+:\W*$", head[-1:].strip() + between[-REACH:])
+    is_own &= not is_labelled and not _UNDERLINE.search(between)
     return _nearby(document, end, start, "inside" if is_own else "beside", False)
 
 
@@ -171,6 +180,7 @@ class _Statement:
         self._depth = 0  # of brackets, from the anchor's
         self._own = _open_brackets(head)
         self._in_string = False
+        self._is_assignment = bool(_ASSIGNMENT.match(line))
         dashes = self._language == "yaml" and re.match(r"\s*(- +)+(?=\S+:(\s|$))", line)
         self._indent = dashes.end() if dashes else _indent(line)
         # In a shell `A=native` is one word, but in a makefile a value takes the whole line.
@@ -197,6 +207,7 @@ class _Statement:
             if self._depth < 0 and (mark == "}" or (mark[0] == "," and not self._is_open)):
                 self.position = "outside"
             if self._depth < 0:  # what follows the anchor's own brackets may be their body
+                self.has_left_value |= self._language == "cmake" and self._is_assignment
                 self._value_ends.clear()
             if self._depth == 0 and ("key" if token["key"] else mark) in self._value_ends:
                 self.has_left_value = True
@@ -205,7 +216,7 @@ class _Statement:
         is_continued, indent = self._is_continued(line), _indent(line)
         self._previous = line.rstrip()
         # An assignment has no block, however the next statement is indented.
-        has_block = not (_ASSIGNMENT.match(self._line) and re.match(r"\s*\w", line))
+        has_block = not (self._is_assignment and re.match(r"\s*\w", line))
         if not is_continued and not (has_block and indent > self._indent):
             self.position = "beside" if indent >= self._indent else "outside"
 

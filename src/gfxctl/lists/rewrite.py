@@ -13,6 +13,7 @@ from gfxctl.lists.growth import Growth
 from gfxctl.lists.runs import Item, Run, is_conjunction, shown
 
 _NARROWEST = 79  # a list that fills its lines is not wrapped sooner than this
+_PART = 1 << 18  # characters
 _BLANK_LINES = re.compile(r"(?m)^[ \t\r]*\n")
 
 
@@ -45,13 +46,12 @@ class _Row:
 
 
 def spliced(text: str, edits: Sequence[Edit]) -> Iterator[str]:
-    """The parts of the text after the edits, which are in order."""
+    """The text after the edits, which are in order. It comes in parts, to save memory."""
     position = 0
-    for edit in edits:
-        yield text[position : edit.start]
-        yield edit.text
-        position = edit.end
-    yield text[position:]
+    for start, end, new in (*edits, Edit(len(text), len(text), "")):
+        yield from (text[at : min(at + _PART, start)] for at in range(position, start, _PART))
+        yield new
+        position = end
 
 
 def in_order(run: Run, ids: Sequence[str]) -> list[str]:

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import re
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from heapq import merge
 from typing import Any, NamedTuple
@@ -133,14 +134,21 @@ class PackedItems(Sequence[Item]):
     def __init__(self, text: str) -> None:
         self._text = text
         found = (_items(text, pattern.finditer(text)) for pattern in _NAMES)
-        self._starts = array("I", (item.start + len(item.wrap) for item in merge(*found)))
+        self.starts = array("I", (item.start + len(item.wrap) for item in merge(*found)))
 
     def __len__(self) -> int:
-        return len(self._starts)
+        return len(self.starts)
 
     def __getitem__(self, index: Any) -> Any:
-        text, start = self._text, self._starts[index]
+        text, start = self._text, self.starts[index]
         return next(_items(text, filter(None, (each.match(text, start) for each in _NAMES))))
+
+
+def index_from(items: Sequence[Item], offset: int) -> int:
+    """Of the first item whose name starts at `offset` or later."""
+    if isinstance(items, PackedItems):
+        return bisect_left(items.starts, offset)
+    return bisect_left(items, offset, key=lambda item: item.start + len(item.wrap))
 
 
 def _items(text: str, matches: Iterator[re.Match[str]]) -> Iterator[Item]:

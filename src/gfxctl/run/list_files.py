@@ -128,8 +128,8 @@ class ListFile:
             return None
         edits = checked(document, edits)
         self.hunks = hunks_of(document, edits)
-        new = b"".join(map(checkout.encoded, spliced(document.text, edits)))
-        return Change(path, checkout.encoded(document.text), new)
+        old, new = (map(checkout.encoded, spliced(document.text, each)) for each in ((), edits))
+        return Change(path, b"".join(old), b"".join(new))
 
     def _break(self, index: int, notice: Notice) -> None:
         self.broken.append(Broken(self._named[index][0], self.name, notice))
