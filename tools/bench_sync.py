@@ -1,9 +1,10 @@
 """Time `gfxctl sync` at ten times the places and the file size, and weigh it at its size limit.
 
-    bench_sync.py [--runs N]
+    bench_sync.py
 
 It fails unless ten times the input takes at most 12 times as long, start-up apart, and every file
-of 16 MiB is written in under 200 MB.
+of 16 MiB is written in under 200 MB. The small case runs ten times, half of them before the large
+one, so that both meet the same load on the machine.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import mean
 
 from measuring import measure
 
@@ -31,41 +33,38 @@ FILES = {
 }
 
 
-def synced(name, places, size, runs, *options):
-    """The quickest run. The file is written in parts, as a child inherits our peak memory."""
+def synced(name, places, size, *options):
+    """The file is written in parts, because a child inherits our peak memory."""
     start, place, other, end = FILES[name]
     filler = other * ((size // places - len(place) - 20) // len(other))
     anchors = "".join(f'{{ file = "{name}", after = "A{n}_" }},\n' for n in range(places))
-    measured = []
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "gfxctl.toml")
         config.write_text(f'rocm = "7.2"\n[lists.a]\ntargets = "cdna2+"\nin = [\n{anchors}]\n')
-        for _ in range(runs):
-            with Path(folder, name).open("w", encoding="utf-8") as file:
-                file.write(start)
-                file.writelines(each for n in range(places) for each in (filler, place.format(n)))
-                file.write(end)
-            command = (sys.executable, "-m", "gfxctl", "sync", "--config", config, *options)
-            measured.append(measure(*command, stderr=subprocess.DEVNULL))
-            if os.waitstatus_to_exitcode(measured[-1].status) != len(options):
-                sys.exit(f"gfxctl sync failed on {name}.")
-            measured[-1] = measured[-1]._replace(output="")
-    return min(measured, key=lambda run: run.cpu_seconds)
+        with Path(folder, name).open("w", encoding="utf-8") as file:
+            file.write(start)
+            file.writelines(each for n in range(places) for each in (filler, place.format(n)))
+            file.write(end)
+        command = (sys.executable, "-m", "gfxctl", "sync", "--config", config, *options)
+        run = measure(*command, stderr=subprocess.DEVNULL)
+    if os.waitstatus_to_exitcode(run.status) != ("--check" in options):
+        sys.exit(f"gfxctl sync failed on {name}.")
+    return run._replace(output="")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=3)
-    runs, failed = parser.parse_args().runs, False
+    argparse.ArgumentParser(description=__doc__.splitlines()[0]).parse_args()
+    failed = False
     for name in FILES:
-        base = synced(name, 1, 100, runs).cpu_seconds
-        small = synced(name, PLACES, MAX_BYTES // 10, runs)
-        large = synced(name, 10 * PLACES, MAX_BYTES, runs)
-        peak = max(large.peak_bytes, synced(name, 1, MAX_BYTES, 1, "--check").peak_bytes)
-        growth = (large.cpu_seconds - base) / (small.cpu_seconds - base)
+        base = min(synced(name, 1, 100).cpu_seconds for _ in range(3))
+        runs = [synced(name, PLACES * n, MAX_BYTES // 10 * n) for n in (*[1] * 5, 10, *[1] * 5)]
+        large = runs.pop(5)
+        small = mean(run.cpu_seconds for run in runs)
+        peak = max(large.peak_bytes, synced(name, 1, MAX_BYTES, "--check").peak_bytes)
+        growth = (large.cpu_seconds - base) / (small - base)
         print(
-            f"{name}: {PLACES} places in 1.6 MiB {small.cpu_seconds:.2f} s, ten times both "
-            f"{large.cpu_seconds:.2f} s ({growth:.1f} times), {peak / 1e6:.0f} MB"
+            f"{name}: {PLACES} places in 1.6 MiB {small:.1f} s, ten times both "
+            f"{large.cpu_seconds:.1f} s ({growth:.1f} times), {peak / 1e6:.0f} MB"
         )
         failed |= growth > MAX_GROWTH or peak > MAX_MEMORY
     return failed
