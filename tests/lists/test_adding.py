@@ -49,6 +49,7 @@ def added(gfxctl, new="gfx950", old="gfx942"):
         ("a.mk", "# Choose from AMD_GFX90A, AMD_GFX942.", ["1-1 manual"]),
         ("a.xml", '<gfx942 base="gfx9"/>', ["1-1 manual"]),
         ("a.patch", '+ARCHS="gfx90a;gfx942"', ["1-1 manual"]),
+        ("third_party/b.sh", 'ARCHS="gfx90a;gfx942"', ["1-1 manual"]),
         ("tests/a.py", 'A = ["gfx90a", "gfx942"]', ["1-1 manual"]),
         ("a.py", 'A = ["gfx90a", "gfx942"]\nCU = [104, 304]', ["1-1 manual"]),
         ("a.cmake", "list(APPEND N MI250 MI300)\nlist(APPEND F gfx90a gfx942)", ["2-2 manual"]),
@@ -88,7 +89,8 @@ def test_a_place_is_found(gfxctl, project, name, text, expected):
         ("a.h", "#define MASK 0x942 // for gfx"),
         ("a.c", "switch (a) {\ncase GFX942:\n  f();\n  break;\ncase GFX950:\n  g();\n}"),
         ("CHANGELOG.md", "Added gfx942."),
-        ("third_party/b.sh", 'ARCHS="gfx90a;gfx942"'),
+        ("third_party/a.py", 'if arch.startswith("gfx94"):'),
+        ("b.sh", '# This file is generated.\nARCHS="gfx90a;gfx942"'),
     ],
 )
 def test_what_gives_both_one_answer_or_has_a_case_for_each_is_no_place(gfxctl, project, name, text):
@@ -184,6 +186,13 @@ def test_code_that_the_new_gpu_lacks_is_a_place_unless_a_test_of_the_gpu_guards_
     project({"a.hip": f"{WMMA}\n#ifdef TRACE\n{WMMA}\n#endif\n{guarded}\n// {WMMA}"})
     assert added(gfxctl, "gfx1201", "gfx1100") == ["1-3 manual"]
     assert added(gfxctl, "gfx1201", "gfx1200") == []
+
+
+def test_one_line_in_many_tests_is_one_place(gfxctl, project):
+    project({f"tests/{n}.py": 'skip = arch.startswith("gfx94")' for n in "abc"})
+    run = gfxctl("lint", "--add", "gfx950", "--like", "gfx942")
+    assert "The same holds at tests/b.py:1, tests/c.py:1." in run.out
+    assert "1 place," in run.err
 
 
 def test_a_stated_version_that_cannot_compile_the_gpu_stops_the_edit(gfxctl, project):

@@ -110,6 +110,7 @@ FAULTS = [
     ("a.py", 'int(a.replace("gfx", "")) >= 1200', "1 warning prefix-test gfx1250"),
     ("a.py", 'if "gfx1200" <= arch:', "1 warning prefix-test gfx803"),
     ("a.py", 'if arch>="gfx1200":', "1 warning prefix-test gfx803"),
+    ("a.cc", 'if (n == "gfx800" || n == "gfx803")', "1 warning unknown-target gfx800"),
     ("docs/a.py", 'A = ["gfx950", "gfx945"]', "1 warning unknown-target gfx945"),
     ("a.py", 'UNSUPPORTED = ["gfx900", "gfx901"]', "1 warning unknown-target gfx901"),
     ("a.py", 'A = ["gfx950", "gfx11generic"]', "1 warning unknown-target gfx11generic"),
@@ -183,6 +184,9 @@ def test_a_fault_is_found(gfxctl, project, name, text, expected):
         ("a.hip", f"#if defined(__gfx1100__) || defined(__gfx1101__)\n{WMMA}\n#endif"),
         (".github/workflows/ci.yml", "arch: [gfx942, gfx1100]\nif: matrix.arch == 'gfx942'"),
         ("a.cmake", "if(ROCM_VERSION LESS 6.3)\n  set(GPU_TARGETS gfx90a gfx940 gfx942)\nendif()"),
+        ("a.cc", "if (n < size_gfx90a_generic_limit)"),
+        ("a.h", "#if defined(__HIP__GFX12__)"),
+        ("a.cmake", "set(PARTS gfx90akdb gfx942kdb)"),
         ("CHANGELOG.md", "Added gfx940, gfx941 and gfx942."),
     ],
 )
@@ -396,6 +400,13 @@ def test_repeats_fold_into_one_finding(gfxctl, project):
     assert "The same holds at line 4, b.py:1." in gfxctl("lint").out
 
 
+def test_one_fault_in_the_build_lists_of_many_files_is_one_finding(gfxctl, project):
+    project({f"{n}.sh": STALE for n in "abc"})
+    assert len(findings(gfxctl)) == 3
+    project({"d.sh": STALE})
+    assert len(findings(gfxctl)) == 1
+
+
 def test_generated_and_vendored_files_are_counted_and_read_when_named(gfxctl, project):
     files = {
         "a.sh": f"# This file is generated. Do not edit.\n{STALE}",
@@ -411,7 +422,8 @@ def test_generated_and_vendored_files_are_counted_and_read_when_named(gfxctl, pr
         *("generated", "generated", "record", "vendored")
     ]
     assert "2 generated files, 1 data file and 1 vendored file" in gfxctl("lint").err
-    assert len(findings(gfxctl, "a.sh", "autogen", "data.csv", "third_party")) == 4
+    for path in ("a.sh", "autogen", "data.csv", "third_party"):
+        assert len(findings(gfxctl, path)) == 1
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -20,6 +20,8 @@ from gfxctl.wording import did_you_mean, joined
 # Composable Kernel's headers define macros such as __gfx11__, in the compiler's style.
 _INCLUDES_CK = re.compile(r'include *[<"]ck(_tile)?/')
 _GOES_ON = re.compile(r"\$[\w{(]|\{|%[sd]")  # a variable gives the rest of the name
+# Drivers and compilers from before the data had names of these forms that are gone now.
+_OLDER_THAN_DATA = re.compile(r"gfx([678]\d|90)\d")
 _NEW_GPU = "If it is a GPU that gfxctl has not met, declare it under [new_targets] in gfxctl.toml."
 
 
@@ -132,6 +134,9 @@ def _name_problem(
         if compiled and whole and name[-1] != "x" and "-" not in name:
             return f"{name} is only the start of a target's name.", _hint(name, facts), True
         return None
+    if not compiled and _OLDER_THAN_DATA.fullmatch(name):
+        message, fix, _ = _no_such(name, facts)
+        return message, fix, False
     if compiled or is_processor(name):
         return _no_such(name, facts)
     # Other things are called gfx2d too. Only among real targets is that a slip.
@@ -145,7 +150,7 @@ def _no_such(name: str, facts: Facts) -> tuple[str, str, bool]:
     newest = max(sort_key(each)[0] for each in facts.names if each != SPIRV)
     # Of the newest generation and the next ones, the project may know more than the data does.
     certain = not (is_processor(name) and newest <= sort_key(name)[0] < newest + 10)
-    message = f"No compiler up to ROCm {facts.newest} knows a GPU called {name}."
+    message = f"No compiler from ROCm {facts.oldest} to {facts.newest} knows a GPU called {name}."
     return message, f"{_hint(name, facts)} {_NEW_GPU}", certain
 
 

@@ -29,10 +29,10 @@ class Facts:
     architectures: Mapping[str, Sequence[str]]  # the GPUs of each, and of `gcn`
     # The targets that AMD lists as supported. Without a version, those listed for a year or more.
     mainstream: Callable[[str | None], Collection[str]]
+    oldest: str
     newest: str
     are_twins: Callable[[str, str], bool]  # the same architecture, registers and shared memory
     cannot_compile: Callable[[str, str], bool]  # for a target, at a version
-    debut: Callable[[str], int]  # orders targets by the first release that could compile for them
     dropped_in: Callable[[str, str], str | None]  # the release, up to a version, that dropped it
     # Whether a target has a component, a builtin or an instruction. None if no source says.
     has: Callable[[str, str], bool | None]

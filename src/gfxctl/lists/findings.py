@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
@@ -23,6 +24,7 @@ Code = Literal[
 ]
 CODES: tuple[Code, ...] = get_args(Code)
 
+_FEW_FILES = 3  # up to here, the same fault in a build list is named in each file
 _MOST_KINDS = 200  # of one code that later findings are compared with, to keep the time linear
 _SILENCER = re.compile(r"gfxctl: ?ignore\b(?:\[([^\]\n]*)\])?")
 
@@ -52,12 +54,14 @@ class ListFinding:
     source: str = field(default="", metadata={"json": False})  # the text of its line
 
 
-def folded(findings: Iterable[ListFinding]) -> list[ListFinding]:
+def folded(findings: Sequence[ListFinding]) -> list[ListFinding]:
     """A warning goes into an earlier one of its code that has all its targets. Each error stays."""
+    files = Counter(kind for kind, _ in {((e.code, e.targets), e.path) for e in findings})
     kept: dict[ListFinding, dict[Repeat, None]] = {}
     firsts: dict[object, list[ListFinding]] = {}
     for each in findings:
-        peers = firsts.setdefault((each.code, each.is_habit or each.path), [])
+        is_habit = each.is_habit or files[each.code, each.targets] > _FEW_FILES
+        peers = firsts.setdefault((each.code, is_habit or each.path), [])
         wider = (peer for peer in peers[:_MOST_KINDS] if {*each.targets} <= {*peer.targets})
         if each.severity == "warning" and (first := next(wider, None)):
             if (each.path, each.line) != (first.path, first.line):

@@ -53,7 +53,7 @@ def _relatives_missing(
     rules = {_siblings: "the same architecture as", _successors: "a later generation than"}
     for rule, words in rules.items():
         for new, old in rule(whole):
-            if new in expected and whole.lacks(new):
+            if new in expected and whole.lacks(new) and not whole.has_own_version:
                 part = next(part for part in whole.parts if old in part.gpus)
                 if not gates.objection(part, new, old):
                     reasons.setdefault(new, f"{words} {old}")
@@ -155,7 +155,7 @@ def disagreements(wholes: Sequence[Whole], facts: Facts) -> Iterator[ListFinding
         assert whole.listing
         peers.setdefault((whole.held, whole.rocm, whole.listing.on_windows), whole)
     ranked = list(peers.values())[:_MOST_PEERS]
-    for whole in (each for each in lists if not each.is_written):
+    for whole in (each for each in lists if not each.is_written and not each.has_own_version):
         for peer in (peer for peer in ranked if _is_fuller_copy(peer, whole)):
             version = whole.rocm or facts.newest
             lacking = [
@@ -184,7 +184,11 @@ def _is_fuller_copy(peer: Whole, whole: Whole) -> bool:
         and 2 * len(whole.held) > len(peer.held)
         # A build may well leave out some of what the project knows.
         and (peer.purpose == "build" or peer.listing.label == whole.listing.label != "")
+        and (whole.purpose == "catalogue" or whole.listing.goes_to_compiler)
         and all(part.named for part in whole.parts)
+        # A list for CDNA alone is no copy of one for RDNA too.
+        and {each[:4] for each in whole.by_architecture}
+        >= {e[:4] for e in peer.by_architecture} - {"gcn"}
         and whole.rocm == peer.rocm
         and whole.listing.on_windows == peer.listing.on_windows
         # Lists in one file were written side by side, and differ on purpose.

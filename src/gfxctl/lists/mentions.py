@@ -19,7 +19,9 @@ from gfxctl.target import is_processor, sort_key
 Form = Literal["name", "family", "prefix", "order", "architecture", "digits", "part"]
 
 _GFX = re.compile(r"gfx[_-]?(?=[0-9(\[{\\])")
-_IN_IDENTIFIER = re.compile(r"(?<=[a-z0-9][_./])gfx|gfx[0-9a-f]{3,4}[_./](?!gen)[a-z]")
+_IN_IDENTIFIER = re.compile(
+    r"(?<=[a-z0-9][_./])gfx|gfx[0-9a-f]{3,4}[_./](?!gen)[a-z]|((?<=[A-Z0-9]_)|(?<=[A-Z]__))GFX\d\d?(?!\d|0A)"
+)
 # What follows "gfx". A plain name is cut short, so that its meaning is worked out only once.
 _TAIL = re.compile(r"\d{3}[0-9a-f]?(?![-_]?generic|[\w(\[{\\.?])|\S+")
 _WORD = re.compile(
@@ -38,6 +40,7 @@ _SIGN_BEFORE = re.compile(
 )
 _HAS_SIGN = re.compile(r"[<>]|-[gl][et] |greater|less")
 _SIGN_AFTER = re.compile(r"([\"']?) +([<>]=?) +\w")
+_IS_WORD = re.compile(r"_[a-z]")
 _OR_LATER = re.compile(r"_?(plus|(or|and)_?(later|newer|above|higher|up))")
 
 
@@ -139,6 +142,8 @@ class Reader:
             sign, as_text = ">=", False
         elif match := _SIGN_AFTER.match(text, end):
             sign, as_text = match[2].translate(str.maketrans("<>", "><")), bool(match[1])
+        elif _IS_WORD.match(text, end):
+            return mention
         elif (before := text[max(0, start - 50) : start]) and (
             _HAS_SIGN.search(before) and (match := _SIGN_BEFORE.search(before))
         ):

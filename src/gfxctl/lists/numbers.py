@@ -114,7 +114,7 @@ class Numbers:
             owner = document.before(match.end(2)).lower()[-40:]
             if index == 0:
                 reach = match.end() + 200 if value in majors and not _SOFTWARE.search(owner) else 0
-            if match.start() < reach or (index and re.search(r"\bisa|gfx", owner)):
+            if match.start() < reach:
                 holds = SIGNS.get(match[2], operator.eq)
                 gpus = (gpu for gpu, parts in self._parts.items() if holds(parts[index], value))
                 yield match.start(3), match.end(), frozenset(gpus), f"gfx{value}" * (not index)

@@ -154,9 +154,8 @@ def _repeat_key(decision: Decision, old: str) -> object:
     if decision.is_prose:
         is_row = decision.group[1:] or decision.code.lstrip().startswith("|")
         return not is_row and len(decision.named) < 2
-    return (
-        old not in decision.named and decision.is_test and tuple(m[2:] for m in decision.mentions)
-    )
+    is_asking = decision.is_test or decision.document.is_test
+    return old not in decision.named and is_asking and tuple(m[2:] for m in decision.mentions)
 
 
 def is_named_for(path: str, gpu: str) -> bool:

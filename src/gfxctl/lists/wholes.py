@@ -39,8 +39,10 @@ class Whole:
 
     @cached_property
     def purpose(self) -> Purpose:
-        listing, parts = self.listing, self.parts
+        listing, parts, is_known = self.listing, self.parts, self.facts.names.__contains__
         if listing and (listing.kind == "prose" or listing.is_example):
+            return "other"
+        if listing and not any(is_known(self.facts.processors(e.name)[0]) for e in listing.items):
             return "other"
         if listing and listing.is_exclusion:
             return "exclusion"
@@ -95,9 +97,4 @@ class Whole:
         last = self.parts[-1]
         # Other code of the file may deal with it, and a variable at a list's end may hold it.
         is_open = last.runs and _VARIABLE.match(last.document.text, last.runs[-1].end)
-        if gpu in self.in_file and (is_open or self.purpose in ("catalogue", "test")):
-            return False
-        if self.has_own_version:  # a compiler that takes the list takes what came out with it
-            debuts = [self.facts.debut(each) for each in self.held if each in self.facts.suffixes]
-            return self.facts.debut(gpu) <= max(debuts, default=0)
-        return True
+        return gpu not in self.in_file or not (is_open or self.purpose in ("catalogue", "test"))

@@ -70,7 +70,23 @@ def port(
         findings += own
     write_all(changes, "Make the file writable, or add it to `exclude` under [lint].")
     paths = (path for path, inner in project.from_root.items() if is_named_for(inner.lower(), old))
-    return Porting(new, old, is_chosen, tuple(paths)), findings
+    return Porting(new, old, is_chosen, tuple(paths)), _with_tests_folded(findings)
+
+
+def _with_tests_folded(findings: Sequence[ListFinding]) -> list[ListFinding]:
+    """A test suite may choose its GPUs by one prefix in a hundred files."""
+    firsts: dict[object, list[ListFinding]] = {}
+    for each in findings:
+        firsts.setdefault(" ".join(each.source.split()) if each.is_habit else id(each), []).append(
+            each
+        )
+    return [
+        replace(
+            first,
+            also=(*first.also, *(Repeat(r.path, r.line) for e in others for r in (e, *e.also))),
+        )
+        for first, *others in firsts.values()
+    ]
 
 
 def _advised(
@@ -81,6 +97,9 @@ def _advised(
         intent = project.intent(decision.listing) if decision.listing else None
         if intent and new in intent.left_out:
             continue
+        is_vendored = file.document.path in project.vendored
+        if is_vendored and old not in decision.named:
+            continue
         name = intent.name if intent else None
         if new:
             message, step, edit = on_adding(place, new, old, gates, name)
@@ -88,8 +107,14 @@ def _advised(
         else:
             message, step, edit = on_retiring(place, old, gates.facts, name)
             found = decision.finding("names-retired", [old], message, step)
+        if is_vendored:
+            found, edit = (
+                replace(found, fix="Change it only if this code is the project's own."),
+                None,
+            )
         listed = replace(
             found,
+            is_habit=file.document.is_test and old not in decision.named,
             line=place.line,
             end_line=max(place.end_line, place.last_repeat),
             edit="possible" if edit else "manual",
@@ -106,7 +131,10 @@ def _of_uses(
     groups: dict[object, list[Use]] = {}
     for use in uses:
         words = {*silenced(use.document, use.line, use.line), *project.ignored(use.document.path)}
-        if words.isdisjoint(("treats-differently", new)):
+        if (
+            words.isdisjoint(("treats-differently", new))
+            and use.document.path not in project.vendored
+        ):
             group = groups.get(use.name) or groups.setdefault(use.document, [])
             groups.setdefault(use.name, group).append(use)
     found = {}

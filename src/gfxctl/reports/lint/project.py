@@ -81,6 +81,8 @@ class Project:
         self.count = 0
         self.unread: list[str] = []
         self.passed_over: list[PassedOver] = []
+        # Some projects keep their own code in such folders, so --add and --retire read them.
+        self.vendored: set[str] = set()
         self.files: list[Survey] = []
         self.from_root: dict[str, str] = {}  # by the path that is shown
         # In a project's folder, `lint tests` still knows that it reads tests.
@@ -143,8 +145,10 @@ class Project:
             self.passed_over.append(PassedOver(path, "record"))
             return False
         if in_folder and _VENDORED.search(in_folder):
-            self.passed_over.append(PassedOver(path, "vendored"))
-            return False
+            if not self._thorough:
+                self.passed_over.append(PassedOver(path, "vendored"))
+                return False
+            self.vendored.add(path)
         if in_folder and _GENERATED_FOLDER.search(in_folder):
             self.passed_over.append(PassedOver(path, "generated"))
             return False
