@@ -1,4 +1,4 @@
-"""`lint --add` and `--retire`: the places in each form, what the data says of them, and the edits."""
+"""`lint --add` and `--retire`: the places in each form, the advice, and the edits."""
 
 import pytest
 
@@ -50,6 +50,7 @@ def added(gfxctl, new="gfx950", old="gfx942"):
         ("a.xml", '<gfx942 base="gfx9"/>', ["1-1 manual"]),
         ("a.patch", '+ARCHS="gfx90a;gfx942"', ["1-1 manual"]),
         ("third_party/b.sh", 'ARCHS="gfx90a;gfx942"', ["1-1 manual"]),
+        ("a.py", 'HELP = """\n run --arch=gfx90a,gfx942\n"""', ["2-2 manual"]),
         ("tests/a.py", 'A = ["gfx90a", "gfx942"]', ["1-1 manual"]),
         ("a.py", 'A = ["gfx90a", "gfx942"]\nCU = [104, 304]', ["1-1 manual"]),
         ("a.cmake", "list(APPEND N MI250 MI300)\nlist(APPEND F gfx90a gfx942)", ["2-2 manual"]),
@@ -101,6 +102,7 @@ def test_what_gives_both_one_answer_or_has_a_case_for_each_is_no_place(gfxctl, p
 
 MFMA = "__builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c, 0, 0, 0);"
 WMMA = "__builtin_amdgcn_wmma_f32_16x16x16_f16_w32(a, b, c);"
+MI300 = "#if defined(__gfx940__) || defined(__gfx942__)"
 NAVI3 = "#if defined(__gfx1100__) || defined(__gfx1101__)"
 
 
@@ -143,6 +145,15 @@ NAVI3 = "#if defined(__gfx1100__) || defined(__gfx1101__)"
             {"a.hip": f"{NAVI3}\n{WMMA}\n#endif"},
             *("gfx1201", "gfx1100", "manual", "f16_w32 (a.hip:2), which gfx1201 lacks. Do not add"),
         ),
+        (
+            {"a.hip": f"#if !defined(__gfx1100__) && !defined(__gfx1101__)\n#else\n{WMMA}\n#endif"},
+            *("gfx1201", "gfx1100", "manual", "(a.hip:3), which gfx1201 lacks"),
+        ),
+        (
+            {"a.hip": f"{MI300}\nint a;\nb = __builtin_amdgcn_cvt_f32_fp8(a, 0);\n#endif"},
+            *("gfx950", "gfx942", "manual", "different kinds of FP8"),
+        ),
+        ({"float8.h": f"{MI300}\n#endif"}, "gfx950", "gfx942", "manual", "different kinds of FP8"),
         ({"a.hip": f"{NAVI3}\n{WMMA}\n#endif"}, "gfx1151", "gfx1100", "possible", "Add gfx1151."),
         (
             {"a.h": f"{NAVI3}\n#define FAST\n#endif", "b.hip": f"#ifdef FAST\n{WMMA}\n#endif"},
@@ -193,6 +204,12 @@ def test_one_line_in_many_tests_is_one_place(gfxctl, project):
     run = gfxctl("lint", "--add", "gfx950", "--like", "gfx942")
     assert "The same holds at tests/b.py:1, tests/c.py:1." in run.out
     assert "1 place," in run.err
+
+
+def test_a_gpu_that_the_data_or_the_project_lacks_is_pointed_out(gfxctl, project):
+    project({"b.sh": 'A="gfx90a;gfx942"'})
+    assert "The data does not have gfx955" in gfxctl("lint", "--add", "gfx955").err
+    assert "Nothing here is about gfx941" in gfxctl("lint", "--add=gfx950", "--like=gfx941").err
 
 
 def test_a_stated_version_that_cannot_compile_the_gpu_stops_the_edit(gfxctl, project):

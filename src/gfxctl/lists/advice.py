@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from gfxctl.errors import InputError
 from gfxctl.lists.decisions import Decision
+from gfxctl.lists.document import is_quoted_code
 from gfxctl.lists.editing import Edit, edit_of
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.gates import Gates
 from gfxctl.lists.porting import Place, with_gpu
 from gfxctl.lists.runs import Run
 from gfxctl.target import processor_of
-
 
 _FORMS = {
     "order": "comparison",
@@ -90,7 +90,7 @@ def _difference(decision: Decision, new: str, old: str) -> tuple[str, str]:
 
 
 def _run_to_edit(place: Place, old: str) -> Run | None:
-    """The list that holds all of the decision's mentions of the GPU, if it is no more than a list."""
+    """The list that holds all the decision's mentions of the GPU, if it is just a list."""
     decision, document = place.decision, place.file.document
     listing = decision.listing
     if not listing or not listing.run or listing.kind == "prose" or decision.is_prose:
@@ -98,10 +98,12 @@ def _run_to_edit(place: Place, old: str) -> Run | None:
     run = listing.run
     if (
         document.is_test
-        or document.is_quoted_code
+        or is_quoted_code(document.path)
         or len({item.id for item in run.items}) < len(run.items)
     ):
         return None
+    if document.in_long_string(run.start) and not listing.goes_to_compiler:
+        return None  # most often an example in a program's help
     if len(run.items) == 1 and listing.kind == "build":
         return None  # a default, which may be read as one name
     spans = ((each.start, each.end) for each in decision.mentions if old in each.gpus)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise
 
 from gfxctl.lists.conditions import Node, condition
 from gfxctl.lists.document import Document
@@ -16,7 +15,7 @@ from gfxctl.lists.findings import Code, ListFinding
 from gfxctl.lists.listings import Listing
 from gfxctl.lists.mentions import Mention
 from gfxctl.lists.outline import Outline
-from gfxctl.lists.runs import Run, in_one_array
+from gfxctl.lists.runs import Run
 from gfxctl.target import sort_key
 
 _TEST = re.compile(
@@ -25,7 +24,6 @@ _TEST = re.compile(
     r"|\" = \"|\bgrep\b|\$\(f(?:ilter|indstring)|-like\b"
 )
 _STRING = re.compile(r'"[^"\n]*"')
-_NAMELESS = re.compile(r"[\W_]*|\s*(- )?\W*(else|default)\W*")
 _ON_VERSION = re.compile(r"(?i)(rocm|hip|clang)\w*?_?(ver|major)|version\w*(rocm|hip)")
 _LONGEST_CONDITION = 20_000  # characters
 
@@ -67,6 +65,11 @@ class Decision:
         is_listed = any(run.joint for run in self.runs)
         return self.is_test or is_listed or bool(re.search(r"\d\*| [<>] ", self.code))
 
+    @cached_property
+    def is_row(self) -> bool:
+        """Whether it is about one GPU or one family, as a table's row is."""
+        return any(key.gpus == self.gpus for key in self.mentions)
+
     @property
     def is_build(self) -> bool:
         return bool(self.listing and self.listing.kind == "build")
@@ -106,11 +109,6 @@ class Decision:
         """The last line of the block that it heads."""
         return self.last if self.is_prose else self.outline.block_end(self.first, self.last)
 
-    @property
-    def defines(self) -> list[str]:
-        """The macros that it, or the block that it heads, defines."""
-        return re.findall(r"(?:#\s*define\s+|\s-D)(\w+)", self.document.lines(self.first, self.end))
-
     @cached_property
     def headers(self) -> list[int]:
         """The lines that open the blocks round it."""
@@ -138,8 +136,11 @@ class Decision:
         is_habit: bool = False,
         line: int | None = None,
     ) -> ListFinding:
-        found = code, "warning", self.document.path, line or self.line, tuple(targets), message, fix
-        return ListFinding(*found, self.last, span=(self.line, self.last), is_habit=is_habit)
+        path, line, span = self.document.path, line or self.line, (self.line, self.last)
+        texts = tuple(targets), message, fix
+        return ListFinding(
+            code, "warning", path, line, *texts, self.last, span=span, is_habit=is_habit
+        )
 
     def title_against(self, new: str, old: str) -> Mention | None:
         """What in its name, or at the head of a block round it, takes in `old` and not `new`."""
@@ -237,10 +238,7 @@ def decisions_in(
         decision.mentions = [
             each for each in mentions if (each.start in listed or _counts(decision, each))
         ]
-    found = [decision for decision in found if decision.mentions]
-    _group([decision for decision in found if not decision.in_comment])
-    _group([decision for decision in found if decision.in_comment])
-    return found
+    return [decision for decision in found if decision.mentions]
 
 
 def _is_next_list(decision: Decision, run: Run | None) -> bool:
@@ -297,59 +295,3 @@ def _counts(decision: Decision, mention: Mention) -> bool:
 def _is_sentence(before: str, after: str) -> bool:
     """Whether words stand beside it in its string, as in a message."""
     return bool(re.search(r"[a-z] $", before) or re.match(r"\w* [a-z]", after))
-
-
-def _group(decisions: Sequence[Decision]) -> None:
-    groups: dict[Hashable, list[Decision]] = {}
-    for previous, decision in pairwise([None, *decisions]):
-        assert decision
-        keys = list(_ties(decision, previous))
-        decision.group = next((groups[key] for key in keys if key in groups), [])
-        decision.group.append(decision)
-        groups.update(dict.fromkeys((*keys, *_offers(decision)), decision.group))
-
-
-def _is_row(decision: Decision) -> bool:
-    """Whether it is about one GPU or one family, as a table's row is."""
-    return any(
-        all(key.gpus >= each.gpus for each in decision.mentions) for key in decision.mentions[:3]
-    )
-
-
-def _offers(decision: Decision) -> Iterator[Hashable]:
-    """The keys by which later decisions join this one."""
-    yield decision
-    kinds = ["test"] * decision.is_test + ["row"] * _is_row(decision)
-    for line in range(decision.first, decision.last + 1):
-        yield from ((kind, line) for kind in kinds)
-    if decision.listing:
-        yield "variable", decision.listing.label
-    if (branch := decision.outline.branch(decision.first)) and branch.first == decision.first:
-        yield "after", branch.last
-
-
-def _ties(decision: Decision, previous: Decision | None) -> Iterator[Hashable]:
-    outline, first, listing = decision.outline, decision.first, decision.listing
-    if decision.in_comment:
-        yield "row", first - 1
-        return
-    if (branch := outline.branch(first)) and branch.first == first:
-        yield "ladder", branch.ladder
-        yield "after", next((n for n in range(first - 1, 0, -1) if outline.code(n)), 0)
-        return
-    if listing and listing.extends:
-        yield "variable", listing.label
-    if previous and previous.runs and decision.runs:
-        ends = previous.runs[-1].items[-1], decision.runs[0].items[0]
-        if in_one_array(decision.document, *ends):
-            yield previous
-    above = outline.previous(first)
-    if outline.indent(above) == outline.indent(first):
-        if decision.is_test:
-            yield "test", above
-        if _is_row(decision):
-            yield "row", above
-    if _is_row(decision) and not re.match(r"\W*if\b", outline.code(first)):
-        named = (n for n in outline.ancestors(first) if not _NAMELESS.fullmatch(outline.code(n)))
-        shape = re.sub(r"\d\w*", "", decision.document.before(decision.mentions[0].start))
-        yield "shape", next(named, 0), shape

@@ -43,7 +43,6 @@ _HISTORY = re.compile(r"change-?log|(^|/)(changes|news|history)\b|release.?notes
 _ROCM_VERSION = re.compile(
     r"rocm(?:/[\w./-]{1,40}:|[\w-]{0,12}?[\"' ]{0,2}[-_=: ]{0,2}[\"' v]{0,2})(?:[3-9]|1\d)\.\d"
 )
-QUOTED_CODE = ("patch", "diff", "s", "ll", "mir", "mlir")
 _STRING = r""""(?:[^"\\]|\\.)*"|(?<!\w)'(?:[^'\\]|\\.)*'"""
 _HASH = re.compile(rf"{_STRING}|(?P<comment>(?<!\S)#|^\s*(?:REM\b|rem\b|::))")
 _SLASHES = re.compile(rf"{_STRING}|(?P<comment>(?<!:)//|/\*(?=(?:(?!\*/).)*\*/\s*(?:$|//)))")
@@ -70,6 +69,11 @@ def language_of(path: str) -> str:
     return _LANGUAGES.get(name.rpartition(".")[2]) or _STEMS.get(
         re.split(r"[._-]", name)[0], "other"
     )
+
+
+def is_quoted_code(path: str) -> bool:
+    """A patch or a compiler's output: it may need a new GPU, but is no file to edit."""
+    return path.lower().endswith((".patch", ".diff", ".s", ".ll", ".mir", ".mlir"))
 
 
 class Document:
@@ -99,11 +103,6 @@ class Document:
     def is_history(self) -> bool:
         return self.language in ("prose", "other") and bool(_HISTORY.search(self.inner))
 
-    @property
-    def is_quoted_code(self) -> bool:
-        """A patch or a compiler's output: it may need a new GPU, but is no file to edit."""
-        return self.inner.rpartition(".")[2] in QUOTED_CODE
-
     @cached_property
     def pins_rocm(self) -> bool:
         """Whether its name or its code, and not just a comment, names a version of ROCm."""
@@ -119,10 +118,6 @@ class Document:
     @cached_property
     def addresses_us(self) -> bool:
         return "gfxctl:" in self.text
-
-    @cached_property
-    def newline(self) -> str:
-        return "\r\n" if "\r\n" in self.text else "\n"
 
     @cached_property
     def _breaks_before(self) -> Sequence[int]:
@@ -147,10 +142,13 @@ class Document:
         if (starts := self._starts.get(index)) is None:
             start = index * _SLICE
             lengths = map(len, self.text[start : start + _SLICE].split("\n")[:-1])
-            starts = self._starts[index] = array(
-                "I", map(add, accumulate(lengths), count(start + 1))
-            )
+            starts = array("I", map(add, accumulate(lengths), count(start + 1)))
+            self._starts[index] = starts
         return starts[line - 2 - before[index]]
+
+    def row(self, line: int) -> str:
+        """The text of one line without its end. Outside the file it is empty."""
+        return self.after(self.offset(line)).lstrip("\ufeff") if line > 0 else ""
 
     def lines(self, first: int, last: int) -> str:
         """The text of those lines, which may lie outside the file."""
@@ -159,7 +157,9 @@ class Document:
 
     def before(self, offset: int) -> str:
         """The line up to `offset`."""
-        return self.text[max(0, offset - REACH) : offset].rpartition("\n")[2].lstrip("\ufeff")
+        floor = offset - REACH if offset > REACH else 0
+        start = self.text.rfind("\n", floor, offset) + 1
+        return self.text[start:offset] if start else self.text[floor:offset].lstrip("\ufeff")
 
     def after(self, offset: int) -> str:
         """The line from `offset`, without its end."""
@@ -196,6 +196,9 @@ class Document:
             return index % 2 == 1
         return self._is_docstring(self._blocks[index - 1])
 
+    def in_long_string(self, offset: int) -> bool:
+        return self.language == "python" and bisect_right(self._blocks, offset) % 2 == 1
+
     def open_quote(self, offset: int) -> int | None:
         """Where on its line the string that holds `offset` opens."""
         opened = (match for match in _QUOTE.finditer(self.before(offset)) if match["open"])
@@ -212,9 +215,7 @@ class Document:
         for match in re.finditer(openers, text) if openers else ():
             if (start := match.start()) < position or match[0] in unclosed:
                 continue
-            before = text[
-                text.rfind("\n", max(0, start - REACH), start) + 1 or max(0, start - REACH) : start
-            ]
+            before = self.before(start)
             if before.strip() and not self._may_open(start, before):
                 continue
             if not (end := _CLOSERS[closers[match[0]]].search(text, match.end())):

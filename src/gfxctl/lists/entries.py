@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cache
 from typing import Literal
 
 from gfxctl.errors import InputError
@@ -59,13 +60,13 @@ def _severity(listing: Listing | None, certain: bool) -> Literal["error", "warni
 def unknown_names(file: Survey, facts: Facts, defined: Collection[str]) -> Iterator[ListFinding]:
     document = file.document
     listing_of = {item.start: listing for listing in file.listings for item in listing.items}
-    mentioned, has_ck = set(), _INCLUDES_CK.search(document.text)
+    mentioned, has_ck = set(), cache(lambda: _INCLUDES_CK.search(document.text))
     for item in file.items:
         spelling = document.text[item.start : item.end]
         listing = listing_of.get(item.start)
         if item.wrap == "__":
             problem = None if spelling in defined else _macro_problem(item, spelling, facts)
-            if facts.caught_by(item.name) and has_ck:
+            if facts.caught_by(item.name) and has_ck():
                 continue
         elif _GOES_ON.match(document.text, item.end):
             continue

@@ -72,14 +72,15 @@ def _relatives_missing(
 
 
 def _siblings(whole: Whole) -> Iterator[tuple[str, str]]:
-    """GPUs of an architecture that it has. A test, and a table with one chip of each, is
-    held only to chips that are built alike.
+    """GPUs of an architecture that it has.
+
+    A test, and a table with one chip of each architecture, is held only to chips built alike.
     """
     facts, held = whole.facts, whole.by_architecture
     is_sample = whole.purpose == "catalogue" and len(held) == len(whole.held) > 1
     if is_sample and not whole.is_table:
         return  # one chip stands for each architecture
-    for architecture in held.keys() - {"gcn"}:
+    for architecture in (each for each in held if each != "gcn"):
         for new, old in product(facts.architectures.get(architecture, ()), held[architecture]):
             if not (is_sample or whole.purpose == "test") or facts.are_twins(new, old):
                 yield new, old
@@ -126,7 +127,7 @@ def _architecture_incomplete(whole: Whole) -> Iterator[ListFinding]:
 
 
 def _exclusion_lacks(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
-    """A list that keeps GPUs from a library, without one that the project builds for and that lacks it."""
+    """A list that keeps GPUs from a library omits one that is built for and lacks it."""
     facts = whole.facts
     for gate in gates.of(whole.first)[:1]:
         candidates = sorted((gpu for gpu in built if gpu in facts.design_of), key=sort_key)

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gfxctl.lists.decisions import Decision
-from gfxctl.lists.document import Document
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.outline import Branch, Outline
 from gfxctl.lists.runs import shown
+from gfxctl.lists.uses import Uses
 
-_LIBRARIES = "aotriton miopen rocwmma rocfft rocsolver rocsparse rocrand".split()
-_FEATURES = "mfma xf32 sramecc wave32 bf16".split()
+_LIBRARIES = ["aotriton", "miopen", "rocwmma", "rocfft", "rocsolver", "rocsparse", "rocrand"]
+_FEATURES = ["mfma", "xf32", "sramecc", "wave32", "bf16"]
 # The components that a word in a project's names stands for. A GPU needs one of them.
 _WORDS: Mapping[str, Sequence[str]] = {
     **{name: (name,) for name in (*_LIBRARIES, *_FEATURES)},
@@ -22,7 +20,8 @@ _WORDS: Mapping[str, Sequence[str]] = {
     **dict.fromkeys(("ck", "composable_kernel"), ("ck",)),
     **dict.fromkeys(("xdl", "xdlops"), ("mfma",)),
     "wmma": ("wmma-gfx11", "wmma-gfx12", "wmma-gfx1250"),
-    "fp8": ("fp8-fnuz", "fp8-ocp"),
+    **dict.fromkeys(("fp8", "bf8", "float8", "e4m3", "e5m2"), ("fp8-fnuz", "fp8-ocp")),
+    **dict.fromkeys(("fp4", "mxfp"), ("mx",)),
     "fnuz": ("fp8-fnuz",),
     "ocp": ("fp8-ocp",),
 }
@@ -33,9 +32,6 @@ _WORD = re.compile(
     )
 )
 _PRODUCTS = re.compile(r"(?i)navi_?\d\w?|(?<![a-z])mi\d\w*|vega")
-_BUILTIN = re.compile(r"(__builtin_amdgcn_\w+)\s*\(")
-_ASSEMBLY = re.compile(r"asm(?:__)?\b[^;(]{0,30}\([^;]{0,2000}")
-_MNEMONIC = re.compile(r'(?:"|\\[nt])\s*((?:v|s|ds|buffer|global|flat)_[a-z0-9_]+)(?= |\\[nt]|")')
 
 
 class Gate(NamedTuple):
@@ -52,36 +48,19 @@ class Gate(NamedTuple):
         return len(kinds) > 1 and not any(facts.has(k, one) and facts.has(k, other) for k in kinds)
 
 
-class Use(NamedTuple):
-    """Of a builtin or an instruction."""
-
-    name: str
-    document: Document
-    line: int
-    guards: Collection[str]  # the words of the #if lines round it
-
-    @property
-    def title(self) -> str:
-        return f"{self.name} ({self.document.path}:{self.line})"
-
-
 class Objection(NamedTuple):
     message: str
     fix: str
 
 
 class Gates:
-    """Of one project. `rocm` is the user's version. In a library's own project, its name says nothing."""
+    """Of one project, whose `name` gates nothing there. `rocm` is the user's version."""
 
-    def __init__(
-        self, documents: Sequence[Document], facts: Facts, project: str, rocm: str | None
-    ) -> None:
+    def __init__(self, uses: Uses, facts: Facts, name: str, rocm: str | None) -> None:
+        self.uses = uses
         self.facts = facts
-        self._documents = documents
-        self._project = project.lower()
+        self._project = name.lower()
         self._rocm = rocm
-        self.lost_uses = cache(self._lost_uses)
-        self._lost = cache(self._index)
 
     def of(self, decision: Decision) -> list[Gate]:
         """Those that its own words name, or else the nearest words round it."""
@@ -139,76 +118,26 @@ class Gates:
             if rocm and new in facts.suffixes and facts.cannot_compile(new, rocm):
                 fix = f"Move to a newer ROCm first; `gfxctl history {new}` says which."
                 return Objection(f"But ROCm {rocm} cannot compile for {new}.", fix)
-            if use := self._lost(new, old).get(None):
+            if use := self.uses.unguarded(new, old):
                 fix = f"Run `gfxctl scan --targets {new}` before you add it."
                 return Objection(f"But no #if guards {use.title}, which {new} lacks.", fix)
-        elif decision.condition.answer(old) is not False:
-            # The block that it heads may use one itself, or define a macro that guards one.
-            document, lines = decision.document, range(decision.first, decision.end + 1)
-            keys = [
-                *decision.defines,
-                *((document, line) for line in lines if document.language == "c"),
-            ]
-            if use := keys and next(filter(None, map(self._lost(new, old).get, keys)), None):
-                fix = f"Do not add {new} until that code has a case for it."
-                return Objection(f"But it leads to {use.title}, which {new} lacks.", fix)
+        elif use := self.uses.behind(decision, new, old):
+            fix = f"Do not add {new} until that code has a case for it."
+            return Objection(f"But it leads to {use.title}, which {new} lacks.", fix)
         return None
-
-    def _lost_uses(self, new: str, old: str) -> list[Use]:
-        """The uses of what `old` has and `new` lacks."""
-        found, outline_of, guards = [], cache(Outline), cache(_guards)
-        for name, places in self._uses.items():
-            if self.facts.has(name, new) is not False or not self.facts.has(name, old):
-                continue
-            for document, offset in places:
-                if not document.in_comment(offset):
-                    line, outline = document.line(offset), outline_of(document)
-                    found.append(Use(name, document, line, guards(outline, outline.branch(line))))
-        return found
-
-    def _index(self, new: str, old: str) -> Mapping[object, Use]:
-        """One of those uses by its place, by each macro that guards it, or else under None."""
-        uses = reversed(self.lost_uses(new, old))
-        return {key: use for use in uses for key in (use[1:3], *(use.guards or [None]))}
-
-    @cached_property
-    def _uses(self) -> Mapping[str, Sequence[tuple[Document, int]]]:
-        found: dict[str, list[tuple[Document, int]]] = {}
-        for document in (each for each in self._documents if each.language == "c"):
-            text = document.text
-            for match in _BUILTIN.finditer(text):
-                found.setdefault(match[1], []).append((document, match.start()))
-            for statement in _ASSEMBLY.finditer(text):
-                for match in _MNEMONIC.finditer(text, *statement.span()):
-                    found.setdefault(match[1], []).append((document, match.start()))
-        return found
 
 
 def _gate(word: str, facts: Facts) -> Gate:
     components = _WORDS[word]
-    return Gate(word.upper() if word in ("wmma", "fp8") else facts.title(components[0]), components)
+    title = facts.title(components[0])  # such as "FP8 (FNUZ)", of which "FP8" fits all the kinds
+    return Gate(title.partition(" (")[0] if components[1:] else title, components)
 
 
 def _surroundings(decision: Decision) -> Iterator[str]:
-    document, outline = decision.document, decision.outline
-    opener = decision.line
-    own = document.lines(opener, decision.last)
-    if not outline.code(opener - 1):
-        own += document.lines(opener - 1, opener - 1)
-    yield own + (
-        document.lines(decision.last + 1, decision.last + 1) * (decision.end > decision.last)
-    )
+    document, outline, opener = decision.document, decision.outline, decision.line
+    # With it go a comment on the line above, and the first line of the block that it heads.
+    first, last = opener - (not outline.code(opener - 1)), min(decision.last + 1, decision.end)
+    yield document.lines(first, last)
+    yield " ".join(re.findall(r"__builtin_amdgcn_\w+", document.lines(last, decision.end)))
     yield from map(outline.code, decision.headers)
     yield document.inner.rpartition("/")[2]
-
-
-def _guards(outline: Outline, branch: Branch | None) -> set[str]:
-    """The words of the #if lines round some code. Those that every GPU passes do not count."""
-    words: set[str] = set()
-    while branch:
-        spans = map(outline.statement, {branch.ladder, branch.first})
-        text = " ".join(outline.code(n) for first, last in spans for n in range(first, last + 1))
-        if "ifndef" not in text:
-            words.update(re.findall(r"\b(?!(?:if|ifdef|defined|__HIP\w*|__HCC__)\b)\w+", text))
-        branch = branch.outer
-    return words

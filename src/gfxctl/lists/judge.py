@@ -72,7 +72,7 @@ def judge(files: Sequence[Survey], gates: Gates, settings: Settings) -> list[Lis
 
 
 def _may_be_at_fault(file: Survey, facts: Facts) -> bool:
-    """Most files have no list, and test only for GPUs whose relatives they name or that have none."""
+    """Most files have no list, and test only for GPUs that have no relative to miss."""
     if file.listings or any(each.form in ("prefix", "order", "digits") for each in file.mentions):
         return True
     return gaps.lacks_relatives(frozenset().union(*(m.gpus for m in file.mentions)), facts)

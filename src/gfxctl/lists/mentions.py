@@ -66,7 +66,7 @@ class Reader:
         self._ordered = cache(self._ordered_by)
 
     def mentions(self, document: Document, thorough: bool) -> list[Mention]:
-        """Unless `thorough`, without comments and without the names inside functions' and files'."""
+        """Unless `thorough`, without comments, and without names that are part of longer ones."""
         found = [*self._names(document, thorough), *self._numeric(document, thorough)]
         text, of = document.lower, self._facts.design_of
         for match in _ARCHITECTURE.finditer(text) if found or thorough else ():
@@ -148,7 +148,7 @@ class Reader:
             _HAS_SIGN.search(before) and (match := _SIGN_BEFORE.search(before))
         ):
             sign, as_text = match[1] or match[2], bool(match[3]) or "str" in match[0]
-            as_text &= text[start] == "g"
+            as_text &= text[start] == "g"  # and not a number
         else:
             return mention
         return mention._replace(form="order", gpus=self._ordered(mention[2:], sign, as_text))

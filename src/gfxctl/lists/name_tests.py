@@ -28,7 +28,9 @@ def prefix_tests(decision: Decision, gates: Gates, built: Collection[str]) -> It
 
 def _cuts_letters(decision: Decision, mention: Mention, facts: Facts) -> ListFinding:
     cut = sorted((gpu for gpu in facts.architecture_of if not gpu[-1].isdigit()), key=sort_key)
-    message = f"This pattern takes only digits, so it cuts {joined(cut)} short."
+    message = (
+        f"This pattern takes only digits, so it does not take the whole of {joined(cut, 'or')}."
+    )
     return _finding(decision, mention, cut, message, "Let it take letters too: gfx[0-9a-f]+.")
 
 
@@ -70,6 +72,7 @@ def _catches_strays(
             f"{kind} is another kind of GPU."
         )
     else:
+        written = decision.document.text[mention.start : mention.end]
         others = _described(
             [
                 gpu
@@ -78,16 +81,14 @@ def _catches_strays(
             ],
             facts,
         )
-        message = (
-            f"The prefix {mention.base} catches {_described(strays, facts)} as well as {others}."
-        )
+        message = f"The prefix {written} catches {_described(strays, facts)} as well as {others}."
     return _finding(decision, mention, strays, message, _FIX)
 
 
 def _matters_to_gcn(
     decision: Decision, gpu: str, model: str, gates: Gates, built: Collection[str]
 ) -> bool:
-    """GCN shares much with CDNA, wave64 above all, so only a test that asks for more is at fault."""
+    """GCN shares much with CDNA, wave64 above all, so only a test for more is at fault."""
     if built and not any(gates.facts.line_of(each) == "gcn" for each in built):
         return False
     if gates.facts.line_of(model) != "cdna" or "cdna" in decision.code.lower():

@@ -34,14 +34,17 @@ _TELLING = {
     "kernel": ("90008", "90010"),
 }
 # Lines with these may show a spelling. Each has a literal start, which makes `re` quick.
-_WITNESSES = [re.compile("gfx"), re.compile(r":\](?<=\[3:\])")]
+_WITNESSES = [re.compile("gfx"), re.compile(r"\[3:\]")]
 _RARER_WITNESSES = [
     re.compile(each) for each in (r"isa(?<![a-z]isa)", "gcn_?arch", r"(?:target|arch)\w*\W{1,9}\d")
 ]
-_HOLDER = r"(gfx(?![_-]?\d)|(?<![a-z])isa(?!b)|gcn_?arch|\[3:\]{})[\w.]*\W{{0,12}}((in|-[egl][qet]|equal)\W+)?$"
-_HOLDERS = dict.fromkeys(_SPELLINGS, _HOLDER.format("")) | dict.fromkeys(
-    ("hex", "tuple"), _HOLDER.format("|target|arch")
-)
+# What holds a GPU's number, and then compares or assigns it. `arch` and `target` hold many other
+# things, so they count only before a spelling that is rare.
+_HOLDER = r"gfx(?![_-]?\d)|(?<![a-z])isa(?!b)|gcn_?arch|\[3:\]"
+_LINK = r"[\w.]*\W{0,12}((in|-[egl][qet]|equal)\W+)?$"
+_HOLDERS = {
+    name: f"({_HOLDER}{'|target|arch' * (name in ('hex', 'tuple'))}){_LINK}" for name in _SPELLINGS
+}
 _HOLDER_AFTER = re.compile(r" *([<>]|[=!<>]=) *gfx(?![_-]?\d)")
 _COMPARED = re.compile(r"([=!<>]=|\s[<>]|\bcase|\bin [(\[{][\d, ]*)\s*$")
 _IS_COMPARED = re.compile(r" +[<>]=? +\w")
@@ -50,6 +53,7 @@ _PART = re.compile(
     r"(major|minor|stepping)\w*\W{0,3}? *([=!<>]=|[<>]) *(0x[0-9a-f]+|\d{1,3})\b(?!\.)"
 )
 _SOFTWARE = re.compile("rocm|hip_|clang|gnuc|py|cuda|torch")  # these have versions too
+_EQUALS: Callable[[int, int], bool] = operator.eq
 _PARTS = ("major", "minor", "stepping")
 
 
@@ -115,6 +119,6 @@ class Numbers:
             if index == 0:
                 reach = match.end() + 200 if value in majors and not _SOFTWARE.search(owner) else 0
             if match.start() < reach:
-                holds = SIGNS.get(match[2], operator.eq)
+                holds = SIGNS.get(match[2]) or _EQUALS
                 gpus = (gpu for gpu, parts in self._parts.items() if holds(parts[index], value))
                 yield match.start(3), match.end(), frozenset(gpus), f"gfx{value}" * (not index)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from gfxctl.lists.document import REACH, Document
+from gfxctl.lists.document import Document
 
 _DIRECTIVE = re.compile(r"#[ \t]*(if|el|endif)")
 _ENDS_OPEN = re.compile(r"(&&|\|\||\b(and|or|AND|OR)|\s-[ao])\s*\\?$")
@@ -37,7 +37,7 @@ class Branch(NamedTuple):
 
 
 class Outline:
-    """Lines count from 1, and 0 stands for the file itself. Only what is asked for is worked out."""
+    """Lines count from 1, and 0 is the file itself. Only what is asked for is worked out."""
 
     def __init__(self, document: Document) -> None:
         self._document = document
@@ -45,15 +45,11 @@ class Outline:
         self._first_steps: dict[int, int] = {}
         self._parents: dict[int, int] = {}
 
-    @cached_property
-    def _rows(self) -> list[str]:
-        return ["", *self._document.text.removeprefix("\ufeff").split("\n"), ""]
-
     def code(self, line: int) -> str:
         """The line without its comment and the space after it."""
         if (code := self._code.get(line)) is None:
             document = self._document
-            code = self._rows[line][:REACH].rstrip() if 0 < line < len(self._rows) else ""
+            code = document.row(line).rstrip()
             code = code and code[: document.comment_start(code)].rstrip()
             if code and document.in_block_comment(document.offset(line) + len(code) - 1):
                 code = ""
@@ -69,13 +65,13 @@ class Outline:
 
     def _above(self, line: int, depth: int) -> int:
         """The nearest line above whose indent is less than `depth`."""
-        rows, above = self._rows, line - 1
+        above = line - 1
         while above > 0 and depth:
             # Most lines are deeper, which shows without a look at their comments.
-            if rows[above] and _depth(rows[above]) < depth and self.indent(above) is not None:
+            is_deeper = not (row := self._document.row(above)) or _depth(row) >= depth
+            if not is_deeper and self.indent(above) is not None:
                 return above
-            is_deeper = above in self._parents and _depth(rows[above]) >= depth
-            above = self._parents[above] if is_deeper else above - 1
+            above = self._parents.get(above, above - 1) if is_deeper else above - 1
         return 0
 
     def parent(self, line: int) -> int:
@@ -153,6 +149,15 @@ class Outline:
         while branch and branch.last < line:
             branch = branch.outer
         return branch
+
+    def ladder_end(self, line: int) -> int:
+        """The #endif that goes with an #if or #elif on this line. For another line, itself."""
+        branch = self.branch(line)
+        return self._ladder_ends[branch.ladder] if branch and branch.first == line else line
+
+    @cached_property
+    def _ladder_ends(self) -> dict[int, int]:
+        return {branch.ladder: branch.last for branch in self._branches[1]}
 
     @cached_property
     def _branches(self) -> tuple[list[int], list[Branch]]:

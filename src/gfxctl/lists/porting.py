@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from gfxctl.lists.decisions import Decision
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.gates import Gate, Gates, Use
+from gfxctl.lists.gates import Gate, Gates
 from gfxctl.lists.survey import Survey
 from gfxctl.target import sort_key
-
-_ABOUT_GPUS = re.compile(r"(?i)gfx|[cr]dna|navi|mi\d|mfma|wmma|xdl")
 
 
 @dataclass(eq=False)
@@ -30,12 +28,11 @@ class Place:
     lacks: Gate | None = None  # for a place that gives both GPUs one answer, and should not
 
 
-def nearest(new: str, files: Iterable[Survey], facts: Facts) -> str | None:
+def nearest(new: str, decisions: Iterable[Decision], facts: Facts) -> str | None:
     """Of the GPUs that the project names, the one that `new` is most like."""
     named = Counter(
         gpu
-        for file in files
-        for decision in file.decisions
+        for decision in decisions
         if not decision.in_comment
         for gpu in decision.named
         if gpu in facts.gpus and gpu != new
@@ -70,16 +67,6 @@ def places_to_add(file: Survey, new: str, old: str, gates: Gates) -> list[Place]
     return [*_folded(file, differing, old), *alike]
 
 
-def open_uses(files: Iterable[Survey], new: str, old: str, gates: Gates) -> Iterator[Use]:
-    """The uses of what `new` lacks that no #if about the GPU stands in front of."""
-    uses = gates.lost_uses(new, old)
-    decisions = (each for file in files for each in file.decisions if uses and each.is_test)
-    macros = {"__has_builtin", *(macro for each in decisions for macro in each.defines)}
-    for use in sorted(uses, key=lambda use: (use.document.path, use.line)):
-        if macros.isdisjoint(use.guards) and not _ABOUT_GPUS.search(" ".join(use.guards)):
-            yield use
-
-
 def places_to_retire(file: Survey, old: str) -> list[Place]:
     return _folded(file, (each for each in file.decisions if old in each.named), old)
 
@@ -96,7 +83,7 @@ def _asks_nothing(decision: Decision, old: str) -> bool:
 
 
 def _shared_gate(decision: Decision, new: str, old: str, gates: Gates) -> Gate | None:
-    """What `new` lacks and is let in to: by a prefix, or by its absence from a list to leave out."""
+    """What `new` lacks but is let in to: by a prefix, or by a list to leave out that omits it."""
     if decision.is_prose or decision.document.is_test:
         return None
     is_exclusion = bool(decision.listing and decision.listing.is_exclusion)
@@ -150,7 +137,7 @@ def _goes_with(decision: Decision, earlier: Decision, old: str) -> bool:
 
 
 def _repeat_key(decision: Decision, old: str) -> object:
-    """Equal for a file's passing mentions in sentences, and for its tests of one prefix or bound."""
+    """Equal for a file's passing mentions, and for its tests of one prefix or bound."""
     if decision.is_prose:
         is_row = decision.group[1:] or decision.code.lstrip().startswith("|")
         return not is_row and len(decision.named) < 2
@@ -163,14 +150,14 @@ def is_named_for(path: str, gpu: str) -> bool:
 
 
 def with_gpu(ids: Sequence[str], new: str, old: str) -> list[str]:
-    """`new` with each suffix that `old` has: in its place if the list is sorted, else after `old`."""
+    """`new` with each suffix that `old` has, in order if the list is sorted, else after `old`."""
     names = [each.partition(":")[0] for each in ids]
     added = [
         new + each.removeprefix(old) for each, name in zip(ids, names, strict=True) if name == old
     ]
     index = len(names) - names[::-1].index(old)
-    for order in (sort_key, str):
-        if len({*names}) > 1 and names == sorted(names, key=order):
-            index = sum(order(name) < order(new) for name in names)  # type: ignore[operator]
-            break
+    if names == sorted(names, key=sort_key):
+        index = sorted([*names, new], key=sort_key).index(new)
+    elif names == sorted(names):
+        index = sorted([*names, new]).index(new)
     return [*ids[:index], *added, *ids[index:]]

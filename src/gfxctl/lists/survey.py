@@ -8,6 +8,7 @@ from functools import cached_property
 
 from gfxctl.lists.decisions import Decision, decisions_in
 from gfxctl.lists.document import Document
+from gfxctl.lists.grouping import group
 from gfxctl.lists.listings import Listing, find_listings, is_name_test
 from gfxctl.lists.mentions import Mention, Reader
 from gfxctl.lists.runs import Item, find_items, runs_of
@@ -35,7 +36,10 @@ class Survey:
 
     @cached_property
     def decisions(self) -> list[Decision]:
-        return decisions_in(self.document, self.mentions, self._runs, self.listings)
+        found = decisions_in(self.document, self.mentions, self._runs, self.listings)
+        group([each for each in found if each.in_comment])
+        group([each for each in found if not each.in_comment])
+        return found
 
     @property
     def lists(self) -> list[Listing]:

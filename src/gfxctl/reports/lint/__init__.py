@@ -13,6 +13,7 @@ from gfxctl.lists.gates import Gates
 from gfxctl.lists.judge import Settings, judge
 from gfxctl.lists.listings import Kind
 from gfxctl.lists.mentions import Reader
+from gfxctl.lists.uses import Uses
 from gfxctl.reports.lint.baseline import read_baseline, without_known
 from gfxctl.reports.lint.facts import facts_of
 from gfxctl.reports.lint.project import PassedOver, Project
@@ -102,10 +103,10 @@ def lint(inquiry: Inquiry, request: Request) -> Lint:
     project = Project(
         inquiry, request.paths or ["."], Reader(facts), bool(new or old), request.baseline
     )
-    gates = Gates([file.document for file in project.files], facts, project.root.name, rocm)
+    gates = Gates(Uses(project.sources, facts), facts, project.root.name, rocm)
     porting = None
     if new or old:
-        porting, found = port(project, gates, new, old, request.fix)
+        porting, found = port(project, gates, new, old, request.fix, inquiry.warn)
     else:
         found = judge(project.files, gates, Settings(rocm, project.intent, project.ignored))
     fresh = without_known(found, known) if known else found

@@ -155,8 +155,8 @@ def _considered(
                 found = _Adopted(listing, after, 0)
             elif previous and previous.listing.last_line == line:
                 # The second list of a table's row has only the first to go by.
-                if accepts(document, items, listing.run, previous.after, previous.skip + 1):
-                    found = _Adopted(listing, previous.after, previous.skip + 1)
+                next_one = _Adopted(listing, previous.after, previous.skip + 1)
+                found = next_one if accepts(document, items, listing.run, *next_one[1:]) else None
         if found:
             floor, previous = listing.items[-1].end, found
         why = why or "no text between it and the list before it occurs just once"

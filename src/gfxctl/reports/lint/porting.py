@@ -7,15 +7,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from gfxctl.errors import InputError
+from gfxctl.errors import InputError, Notice, Warn
 from gfxctl.lists.advice import on_adding, on_retiring
 from gfxctl.lists.checkout import encoded
 from gfxctl.lists.document import Document
-from gfxctl.lists.editing import Edit, edited
+from gfxctl.lists.editing import Edit, Refusal, edited
 from gfxctl.lists.findings import ListFinding, Repeat, is_silenced, silenced
-from gfxctl.lists.gates import Gates, Use
-from gfxctl.lists.porting import is_named_for, nearest, open_uses, places_to_add, places_to_retire
+from gfxctl.lists.gates import Gates
+from gfxctl.lists.porting import is_named_for, nearest, places_to_add, places_to_retire
 from gfxctl.lists.survey import Survey
+from gfxctl.lists.uses import Use
 from gfxctl.reports.lint import Porting
 from gfxctl.reports.lint.project import Project
 from gfxctl.run.inquiry import Inquiry
@@ -43,18 +44,25 @@ def _one_gpu(inquiry: Inquiry, option: str, text: str) -> str:
     if len(names) != 1 or not (name := names.pop())[3:].isalnum() or name[0] != "g":
         message = f"{option} takes one GPU, and {quoted(text)} is not one."
         raise InputError("bad-target", message, "Name one at a time, such as gfx1201.")
+    if name not in inquiry.catalog.processors and option == "--add":
+        message = f"The data does not have {name}, so lint cannot say what it lacks."
+        inquiry.warn(Notice("unknown-target", message, "Check its spelling."))
     return name
 
 
 def port(
-    project: Project, gates: Gates, new: str | None, old: str | None, fix: bool
+    project: Project, gates: Gates, new: str | None, old: str | None, fix: bool, warn: Warn
 ) -> tuple[Porting, list[ListFinding]]:
     files = [file for file in project.files if not file.document.is_history]
-    facts, is_chosen = gates.facts, old is None
-    if not (old := old or (new and nearest(new, files, facts))):
+    decisions = [each for file in files for each in file.decisions]
+    is_chosen = old is None
+    if not (old := old or (new and nearest(new, decisions, gates.facts))):
         message = f"This project names no GPU that {new} could be compared with."
         raise InputError("no-like", message, "Name one with --like.")
-    lost = _of_uses(open_uses(files, new, old, gates), project, new, old) if new else {}
+    if new and not any(old in each.gpus for each in decisions):
+        message = f"Nothing here is about {old}, so there is little to compare {new} with."
+        warn(Notice("no-like", message, "Leave --like off to take the nearest GPU that is named."))
+    lost = _of_uses(gates.uses.open(decisions, new, old), project, new, old) if new else {}
     findings, changes = [], []
     for file in files:
         document = file.document
@@ -62,31 +70,29 @@ def port(
         found += [(lost[document], None)] if document in lost else []
         found = [each for each in found if not is_silenced(each[0], document, project.ignored)]
         own = sorted((finding for finding, _ in found), key=lambda finding: finding.line)
-        if fix and (edits := [edit for _, edit in found if edit]):
-            original = project.original(document)
+        edits, original = [edit for _, edit in found if edit], project.original(document)
+        try:
+            text = edited(original, edits) if edits else None
+        except Refusal:  # together they would not parse
+            own, text = [replace(each, edit="manual") for each in own], None
+        if fix and text:
             path = project.root / project.from_root[document.path]
-            changes.append(Change(path, encoded(original.text), encoded(edited(original, edits))))
+            changes.append(Change(path, encoded(original.text), encoded(text)))
             own = _after(own, edits, document)
         findings += own
     write_all(changes, "Make the file writable, or add it to `exclude` under [lint].")
     paths = (path for path, inner in project.from_root.items() if is_named_for(inner.lower(), old))
-    return Porting(new, old, is_chosen, tuple(paths)), _with_tests_folded(findings)
+    return Porting(new, old, is_chosen, tuple(paths)), list(_with_tests_folded(findings))
 
 
-def _with_tests_folded(findings: Sequence[ListFinding]) -> list[ListFinding]:
-    """A test suite may choose its GPUs by one prefix in a hundred files."""
-    firsts: dict[object, list[ListFinding]] = {}
-    for each in findings:
-        firsts.setdefault(" ".join(each.source.split()) if each.is_habit else id(each), []).append(
-            each
-        )
-    return [
-        replace(
-            first,
-            also=(*first.also, *(Repeat(r.path, r.line) for e in others for r in (e, *e.also))),
-        )
-        for first, *others in firsts.values()
-    ]
+def _with_tests_folded(findings: Sequence[ListFinding]) -> Iterator[ListFinding]:
+    """A test suite may choose its GPUs by the same line in a hundred files."""
+    alike: dict[object, list[ListFinding]] = {}
+    for number, each in enumerate(findings):
+        alike.setdefault(each.source.strip() if each.is_habit else number, []).append(each)
+    for first, *others in alike.values():
+        also = (repeat for e in others for repeat in (Repeat(e.path, e.line), *e.also))
+        yield replace(first, also=(*first.also, *also))
 
 
 def _advised(
@@ -108,10 +114,8 @@ def _advised(
             message, step, edit = on_retiring(place, old, gates.facts, name)
             found = decision.finding("names-retired", [old], message, step)
         if is_vendored:
-            found, edit = (
-                replace(found, fix="Change it only if this code is the project's own."),
-                None,
-            )
+            edit = None
+            found = replace(found, fix="Change it only if this code is the project's own.")
         listed = replace(
             found,
             is_habit=file.document.is_test and old not in decision.named,
