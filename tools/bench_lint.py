@@ -2,7 +2,7 @@
 
     bench_lint.py FOLDER [--runs N]
 
-It fails unless lint takes at most 10 times as long as grep, and at most 12 times as long on the
+It fails unless lint takes at most 6 times as long as grep, and at most 12 times as long on the
 copies as on one. The copies are hard links in a folder beside FOLDER, without its .git.
 """
 
@@ -16,7 +16,7 @@ from pathlib import Path
 
 from measuring import measure
 
-MAX_RATIO = 10
+MAX_RATIO = 6
 COPIES = 10
 MAX_GROWTH = 12
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.conftest import REPO
 from tests.lists.forms import FORMS
 
 
@@ -306,3 +307,14 @@ def test_retire_names_each_place_and_removes_only_entries(gfxctl, project):
 def test_a_file_that_was_not_read_is_no_all_clear(gfxctl, project):
     project({"a.sh": 'A="gfx90a;gfx942"', "b.ps1": 'A="gfx90a;gfx942"'.encode("utf-16")})
     assert gfxctl("lint", "--add", "gfx950", "--fix").code == 3
+
+
+def test_the_example_in_the_docs_is_what_lint_prints(gfxctl, project):
+    files = {
+        "CMakeLists.txt": '\n\nset(GPU_TARGETS "gfx90a;gfx942")',
+        "quant.py": "\n" * 6 + 'if use_fp8 and arch.startswith("gfx94"):',
+    }
+    project(files)
+    run = gfxctl("lint", "--add", "gfx950")
+    first, *_, last = run.err.splitlines()
+    assert f"{first}\n{run.out}{last}" in (REPO / "docs/lint.md").read_text()
