@@ -1,5 +1,7 @@
 """Lists as projects write them: a file's name, and its text for any targets. HERE is the anchor."""
 
+from gfxctl.lists.places import Places
+
 
 def form(name, template, joint, wrap="{}"):
     def text(targets):
@@ -80,3 +82,7 @@ FORMS = REGROWN | {
     "x macro": form("a.h", "#define HERE @@\n", " ", "X({})"),
     "case globs": form("a.sh", "case $HERE in\n  @@) ;;\nesac\n", "|", "{}*"),
 }
+
+
+def locate(document, items, after):
+    return Places(document, items, [after]).after(after).run

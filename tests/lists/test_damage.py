@@ -6,8 +6,8 @@ from gfxctl.errors import InputError
 from gfxctl.lists import syntax
 from gfxctl.lists.document import Document
 from gfxctl.lists.editing import Edit, Refusal, edit_of, edited
-from gfxctl.lists.places import locate
 from gfxctl.lists.runs import find_items
+from tests.lists.forms import locate
 from tests.lists.test_rewrite import written
 
 MORE = "gfx90a gfx942 gfx950"
@@ -109,6 +109,7 @@ def test_the_right_text(name, old, targets, new):
         ("a.cc", 'std::array<const char *, 2> HERE{{"gfx90a", "gfx942"}};', "fixed size"),
         ("a.go", 'var HERE = [2]string{"gfx90a", "gfx942"}', "fixed size"),
         ("a.rs", 'const HERE: [&str; 2] = ["gfx90a", "gfx942"];', "fixed size"),
+        ("a.rs", 'let HERE = ("gfx90a", "gfx942");', "another type"),
         ("a.py", 'HERE, b = "gfx90a", "gfx942"', "a name of its own"),
         ("a.cc", "enum B { gfx1100 };\nA HERE[] = {A::gfx90a, A::gfx942};", "not declare gfx1100"),
         ("a.cc", "bool HERE = a == A::gfx90a || a == A::gfx942;", "not declare gfx1100"),

@@ -12,8 +12,8 @@ import yaml
 
 from gfxctl.lists.document import Document
 from gfxctl.lists.editing import Refusal, edit_of, edited
-from gfxctl.lists.places import locate
 from gfxctl.lists.runs import find_items
+from tests.lists.forms import locate
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "250"))  # for each language
 NAMES = ["gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"]

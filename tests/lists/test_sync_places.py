@@ -4,8 +4,9 @@ import pytest
 
 from gfxctl.errors import InputError
 from gfxctl.lists.document import Document
-from gfxctl.lists.places import Places, accepts, locate
+from gfxctl.lists.places import Places, accepts
 from gfxctl.lists.runs import PackedItems, find_items
+from tests.lists.forms import locate
 from tests.lists.test_sync import config
 
 LIST = "gfx803;gfx900"
@@ -45,6 +46,8 @@ def found(name, text, after):
         ("a.py", 't = load_targets()\nskip = "@@"', "t ="),
         ("a.py", 'TARGETS: list = load()\nskip = "@@"', "TARGETS"),
         ("a.py", 'f(a=native, skip="@@")', "a="),
+        ("a.json", '{"a": null, "skip": "@@"}', '"a"'),
+        ("a.yml", 'x: {own: 1, skip: "@@"}', "own"),
         ("a.py", 'def a():\n    return load()\n\ndef b():\n    return "@@"', "def a"),
         ("a.py", 'P = [\n  P(\n    name="a",\n  ),\n  P(\n    t="@@",\n  ),\n]', 'name="a"'),
         ("a.py", 'def f():\n    # a\n    pass\nskip = "@@"', "# a"),
@@ -118,6 +121,11 @@ def test_an_anchor_that_only_stands_near_is_said_to_and_replaces_no_whole_list(g
     project({"gfxctl.toml": config(targets='"cdna2+"', after="prepare")})
     assert "'prepare' only stands near the list at b.sh:2" in gfxctl("sync").err
     assert (root / "b.sh").read_text() == text.replace("gfx942", "gfx942;gfx950")
+
+
+def test_an_option_only_stands_near_the_value_of_another():
+    assert not found("a.sh", 'run --own "$A" --skip "@@"', "--own").is_firm
+    assert found("a.sh", 'run --own "@@" --skip x', "--own").is_firm
 
 
 def test_many_anchors_are_found_as_one_is():

@@ -135,6 +135,17 @@ def _fixed_size(change: Alteration) -> str | None:
     return None
 
 
+def _tuple_type(change: Alteration) -> str | None:
+    """The length of a tuple is part of its type, and without a comma one value is no tuple."""
+    bracket, path = change.bracket, change.document.path
+    if not bracket or bracket.character != "(" or bracket.is_applied or not change.is_resized:
+        return None
+    is_harmed = path.endswith((".rs", ".swift", ".cs")) or (
+        path.endswith(".jl") and not change.ids[1:]
+    )
+    return "it is a tuple, which would get another type" if is_harmed else None
+
+
 def _unpacked(change: Alteration) -> str | None:
     if change.document.language != "python" or not (change.are_values and change.is_resized):
         return None
@@ -246,5 +257,5 @@ def _bound_last(change: Alteration) -> str | None:
 
 _HARMS = (
     *(_fixed_size, _unpacked, _fixed_length, _no_identifier, _undeclared, _repeated_case),
-    *(_suffix_in_pattern, _no_longer_array, _bound_first, _bound_last),
+    *(_tuple_type, _suffix_in_pattern, _no_longer_array, _bound_first, _bound_last),
 )

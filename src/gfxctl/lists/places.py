@@ -12,12 +12,11 @@ from typing import NamedTuple
 from gfxctl.errors import InputError
 from gfxctl.lists.brackets import code_in
 from gfxctl.lists.document import Document
-from gfxctl.lists.hazards import obstacle
 from gfxctl.lists.reach import LINES_APART, tie
 from gfxctl.lists.runs import Item, Run, index_from, runs_of
 from gfxctl.wording import quoted
 
-__all__ = ["Found", "Places", "accepts", "anchor_of", "locate", "obstacle"]
+__all__ = ["Found", "Places", "accepts", "anchor_of"]
 
 _LONG_ANCHOR = 60
 _FEW_ANCHORS = 30  # up to here, a search for each is quicker than one search for all
@@ -124,11 +123,6 @@ class Places:
                 "Make `after` longer, or use text further up that occurs only once.",
             )
         return ends[0]
-
-
-def locate(document: Document, items: Sequence[Item], after: str, skip: int = 0) -> Run:
-    """`Places.after`, for one anchor."""
-    return Places(document, items, [after]).after(after, skip).run
 
 
 def accepts(document: Document, items: Sequence[Item], run: Run, after: str, skip: int = 0) -> bool:

@@ -26,12 +26,15 @@ _FENCED = re.compile(r"(?s)```.*?(```|\Z)")
 _PUNCTUATION = re.compile(r"""[\s:="'`\\\[({*+-]*""")
 _BEFORE_VALUE = re.compile(r"""([=:(\[{]|:-|\b(ARG|ENV)\s+\w+)[\s"']*$""")
 _IN_NAME = re.compile(r"""[\w-]*["']?\]?(\s*([?+:]?=(?!=)|:(?!:))|[(\[])""")
+_IS_KEY = re.compile(r"""[\w-]*["']?\s*(=(?!=)|:(?!:))""")
 _FIELD = re.compile(r"""[\s{]*["'.]?\w+["']?\s*[:=]\s*["'][^"']*["'],\s*$""")
 _NAME = re.compile(r"(?i)\W*(name|id|label|title)\b")
 _KEY = r"""(?:[\w.-]+|" *")\s*(?:=(?!=)|:(?![:\w]))"""
 _TOKEN = re.compile(rf"[()\[\]{{}}]|,(?P<key>\s*{_KEY})?|;(?=\s|{_KEY})|\s(?=[\w:-]+=)|\bCACHE\b")
 _ASSIGNMENT = re.compile(r"\s*((?i:set|list)\s*\(|(\w+ +)?[\w.]+ *[?+:]?= *[^\s=])")
 _GOES_ON = re.compile(r"([\\`^=+|&?]|\b(or|and))$")
+_OPTION = re.compile(r"(?<!\S)--[\w-]+ ?$")
+_OTHER_OPTION = re.compile(r"""\s--(?!offload-arch|amdgpu-target)[\w-]+[= ]["']?$""")
 _KEYWORD_ARGUMENT = re.compile(r"\w\([^()]*\b\w+=[^=()]*$")
 
 
@@ -71,6 +74,9 @@ def _in_code(document: Document, end: int, start: int) -> Tie:
     names_value |= (head + rest).rstrip().endswith("{")
     position = _position(document, end, start, names_value)
     if position == "inside":
+        between = document.text[max(end, start - REACH) : start]
+        if _OPTION.search(head) and _OTHER_OPTION.search(between):
+            return "loose"
         is_argument = _KEYWORD_ARGUMENT.search(document.text, max(end, start - REACH), start)
         return "loose" if is_argument and "=" in (head.rstrip()[-1:], rest.lstrip()[:1]) else "firm"
     is_field = document.language == "yaml" or _suffix(document) in ("json", "jsonc", "toml")
@@ -188,7 +194,8 @@ class _Statement:
         is_shell = self._language in ("shell", "docker")
         self._is_word = bool(is_word) and (is_shell or not re.fullmatch(r"[\w-]+=?", head))
         self._value_ends = {";", *" \t" * self._is_word}
-        if not self._own or _BEFORE_VALUE.search(head[-3:].rstrip("([{")):
+        is_key = _IS_KEY.match(line, len(head))
+        if not self._own or is_key or _BEFORE_VALUE.search(head[-3:].rstrip("([{")):
             self._value_ends.add("key")
         if self._language == "cmake" and "CACHE" not in head:
             self._value_ends.add("CACHE")  # the text after it describes the value
