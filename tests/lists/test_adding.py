@@ -52,6 +52,7 @@ def added(gfxctl, new="gfx950", old="gfx942"):
         ("a.patch", '+ARCHS="gfx90a;gfx942"', ["1-1 manual"]),
         ("third_party/b.sh", 'ARCHS="gfx90a;gfx942"', ["1-1 manual"]),
         ("a.py", 'HELP = """\n run --arch=gfx90a,gfx942\n"""', ["2-2 manual"]),
+        ("Jenkinsfile", 'node = "rocm && (gfx90a || gfx942)"', ["1-1 manual"]),
         ("tests/a.py", 'A = ["gfx90a", "gfx942"]', ["1-1 manual"]),
         ("a.py", 'A = ["gfx90a", "gfx942"]\nCU = [104, 304]', ["1-1 manual"]),
         ("a.cmake", "list(APPEND N MI250 MI300)\nlist(APPEND F gfx90a gfx942)", ["2-2 manual"]),

@@ -102,6 +102,8 @@ def _run_to_edit(place: Place, old: str) -> Run | None:
         or len({item.id for item in run.items}) < len(run.items)
     ):
         return None
+    if document.is_ci and listing.kind == "condition":
+        return None  # it chooses among the machines that there are
     if document.in_long_string(run.start) and not listing.goes_to_compiler:
         return None  # most often an example in a program's help
     if len(run.items) == 1 and listing.kind == "build":

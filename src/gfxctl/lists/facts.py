@@ -54,10 +54,9 @@ class Facts:
 
     def line_of(self, gpu: str) -> str:
         """`cdna`, `rdna` or `gcn`. Where no architecture is known, that of the name before it."""
-        known = (each for each in self.design_of if sort_key(each) <= sort_key(gpu))
-        design = (
-            self.design_of.get(gpu) or self.design_of[max(known, key=sort_key, default="gfx803")]
-        )
+        if not (design := self.design_of.get(gpu)):
+            known = (each for each in self.design_of if sort_key(each) <= sort_key(gpu))
+            design = self.design_of[max(known, key=sort_key, default="gfx803")]
         return design.rstrip("0123456789.")
 
     @cached_property

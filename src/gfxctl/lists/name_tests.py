@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from functools import cache
 
 from gfxctl.lists.decisions import Decision
 from gfxctl.lists.facts import Facts
@@ -17,7 +18,7 @@ _FIX = "Test for whole names. `gfxctl list groups` has them by architecture."
 
 def prefix_tests(decision: Decision, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
     """`built` are the GPUs that the project builds for somewhere."""
-    for mention in decision.mentions:
+    for mention in {each[2:]: each for each in reversed(decision.mentions)}.values():
         if mention.form == "digits":
             yield _cuts_letters(decision, mention, gates.facts)
         elif mention.form in ("order", "prefix") and decision.is_matching:
@@ -38,7 +39,7 @@ def _catches_strays(
     decision: Decision, mention: Mention, gates: Gates, built: Collection[str]
 ) -> ListFinding | None:
     """The whole condition gives GPUs of another line, or outside its title, the same answer."""
-    facts, answer = gates.facts, decision.condition.answer
+    facts, answer = gates.facts, cache(decision.condition.answer)
     own = facts.processors(mention.base) if mention.form == "order" else mention.gpus
     own = sorted((gpu for gpu in own if gpu in facts.architecture_of), key=sort_key)
     titles = [each for each in decision.titles if each.form == "architecture"]
@@ -59,9 +60,9 @@ def _catches_strays(
             if titled
             else facts.line_of(gpu) != facts.line_of(model)
         )
-        if answer(gpu) == answer(model) and not decision.minds(gpu, facts, unlike=model)
         if mention.form != "order" or sort_key(gpu) > sort_key(model) or gpu > model
         if facts.line_of(gpu) != "gcn" or _matters_to_gcn(decision, gpu, model, gates, built)
+        if answer(gpu) == answer(model) and not decision.minds(gpu, facts, unlike=model)
     ]
     if not strays:
         return None

@@ -94,7 +94,8 @@ class Outline:
 
     def previous(self, line: int) -> int:
         """The nearest line above that is indented no more, and does more than close a block."""
-        own = self.indent(line) or 0
+        if (own := self.indent(line)) is None:  # a directive follows just the line above
+            return line - 1
         while (line := self._above(line, own + 1)) and self.indent(line) == own:
             if not _ONLY_CLOSES.fullmatch(self.code(line)):
                 break
@@ -150,14 +151,14 @@ class Outline:
             branch = branch.outer
         return branch
 
-    def ladder_end(self, line: int) -> int:
-        """The #endif that goes with an #if or #elif on this line. For another line, itself."""
+    def last_step(self, line: int) -> Branch | None:
+        """The last branch of the ladder that has an #if or #elif on this line."""
         branch = self.branch(line)
-        return self._ladder_ends[branch.ladder] if branch and branch.first == line else line
+        return self._last_steps[branch.ladder] if branch and branch.first == line else None
 
     @cached_property
-    def _ladder_ends(self) -> dict[int, int]:
-        return {branch.ladder: branch.last for branch in self._branches[1]}
+    def _last_steps(self) -> dict[int, Branch]:
+        return {branch.ladder: branch for branch in self._branches[1]}
 
     @cached_property
     def _branches(self) -> tuple[list[int], list[Branch]]:

@@ -46,12 +46,13 @@ class Uses:
     def behind(self, decision: Decision, new: str, old: str) -> Use | None:
         """One in a branch that `old` takes there, or guarded by a macro that the branch defines."""
         document, answer = decision.document, decision.condition.answer(old)
-        first = decision.end + 1 if answer is False else decision.first
-        last = decision.end if answer is True else decision.outline.ladder_end(decision.first)
-        last = max(last, decision.end)
-        keys: list[object] = [*_DEFINED.findall(document.lines(first, last))]
+        spans = [(decision.first, decision.end)] * (answer is not False)
+        last = decision.outline.last_step(decision.first)
+        if answer is not True and last and last.first > decision.first:
+            spans.append((last.first, last.last))
+        keys: list[object] = [m for span in spans for m in _DEFINED.findall(document.lines(*span))]
         if document.language == "c":
-            keys += ((document, line) for line in range(first, last + 1))
+            keys += ((document, line) for first, end in spans for line in range(first, end + 1))
         return next(filter(None, map(self._indexed(new, old).get, keys)), None) if keys else None
 
     def open(self, decisions: Iterable[Decision], new: str, old: str) -> Iterator[Use]:

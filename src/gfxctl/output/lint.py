@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from gfxctl.lists.findings import ListFinding
 from gfxctl.output.annotations import annotation
 from gfxctl.output.origins import tell_implicit
-from gfxctl.output.terminal import say, tell, wrapped
+from gfxctl.output.terminal import say, tell, width, wrapped
 from gfxctl.reports.lint import Lint, Porting
 from gfxctl.run.context import Context
 from gfxctl.wording import counted, joined, some
 
 _PASSED_OVER = {"generated": "generated file", "vendored": "vendored file", "record": "data file"}
 _BOXES = {"made": "[x]", "possible": "[+]", "manual": "[ ]"}
-_EXCERPT = 100  # characters
+_EXCERPT = 40  # characters of a line that are shown even beside a long path
 
 
 def show(report: Lint, context: Context, as_annotations: bool = False) -> None:
@@ -75,9 +75,9 @@ def _checklist(findings: Sequence[ListFinding]) -> Iterator[str]:
         yield from [""] * bool(number)
         yield from wrapped(f"{message} {fix}")
         for each in places:
-            source = " ".join(each.source.split())
-            source = source if len(source) <= _EXCERPT else f"{source[: _EXCERPT - 3]}..."
-            yield f"  {_BOXES[each.edit or 'manual']} {each.path}:{each.line}: {source}"
+            place = f"  {_BOXES[each.edit or 'manual']} {each.path}:{each.line}: "
+            source, room = " ".join(each.source.split()), max(width() - len(place), _EXCERPT)
+            yield place + (source if len(source) <= room else f"{source[: room - 3]}...")
             yield from wrapped(_also(each).strip(), " " * 6)
 
 
