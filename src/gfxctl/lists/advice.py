@@ -14,7 +14,6 @@ from gfxctl.lists.facts import Facts
 from gfxctl.lists.gates import Gates
 from gfxctl.lists.porting import Place, with_gpu
 from gfxctl.lists.runs import Run
-from gfxctl.target import processor_of
 
 _FORMS = {
     "order": "comparison",
@@ -62,7 +61,7 @@ def on_retiring(place: Place, old: str, facts: Facts, named_list: str | None) ->
     message = f"This {'test' if decision.is_test else 'list'} names {old}."
     if named_list:
         return Advice(message, f"Take it out of the list {named_list} in the config, and run sync.")
-    if decision.listing and decision.listing.is_exclusion:
+    if decision.is_exclusion:
         return Advice(f"This list leaves out {old}.", "Remove it once nothing can ask for it.")
     run = _run_to_edit(place, old)
     ids = [item.id for item in run.items if item.name != old] if run else []
@@ -110,7 +109,7 @@ def _run_to_edit(place: Place, old: str) -> Run | None:
         return None  # a default, which may be read as one name
     spans = ((each.start, each.end) for each in decision.mentions if old in each.gpus)
     is_whole = all(run.start <= start and end <= run.end for start, end in spans)
-    has_old = any(processor_of(item.id) == old for item in run.items)
+    has_old = any(item.name == old for item in run.items)
     return run if is_whole and has_old and not _runs_parallel(decision, run) else None
 
 

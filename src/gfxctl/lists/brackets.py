@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from gfxctl.lists.document import Document
+from gfxctl.lists.document import CONDITIONAL, Document
 
 _SIGHT = 4000  # characters
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|(?<![^\WbfrBFR])'(?:[^'\\]|\\.)*'""")
 _BRACKETS = re.compile(r"[()\[\]{}]")
-_DIRECTIVE = re.compile(r"\s*#\s*(if|el|endif)(?!.*\\\r?$)")
 _INNER_COMMENT = re.compile(r"/\*.*?\*/")
 
 
@@ -32,7 +31,7 @@ def without_strings(line: str) -> str:
 
 def code_in(document: Document, line: str) -> str:
     """The line less its comment. A line of the preprocessor's conditions is no code."""
-    if document.language == "c" and _DIRECTIVE.match(line):
+    if document.language == "c" and CONDITIONAL.match(line):
         return ""
     return line[: document.comment_start(line)]
 

@@ -75,6 +75,10 @@ class Decision:
         return bool(self.listing and self.listing.kind == "build")
 
     @property
+    def is_exclusion(self) -> bool:
+        return bool(self.listing and self.listing.is_exclusion)
+
+    @property
     def line(self) -> int:
         """Where it opens, which for an array may be above its first entry."""
         return min(self.first, self.listing.line) if self.listing else self.first
@@ -173,7 +177,7 @@ class Decision:
         one, other = self.listing, earlier.listing
         return bool(one and other and one.extends and one.label == other.label)
 
-    def minds(self, gpu: str, facts: Facts, unlike: str | None = None) -> bool:
+    def minds(self, gpu: str, facts: Facts, unlike: str) -> bool:
         """Whether it or its group was written with that GPU in mind, other than as `unlike`."""
         return any(
             _is_meant_for(mention, gpu, unlike, facts) for mention in self.group[0].spoken_in_group
@@ -185,7 +189,7 @@ class Decision:
         return list(found.values())
 
 
-def _is_meant_for(mention: Mention, gpu: str, unlike: str | None, facts: Facts) -> bool:
+def _is_meant_for(mention: Mention, gpu: str, unlike: str, facts: Facts) -> bool:
     if mention.form in ("name", "family"):
         return gpu in mention.gpus and (mention.is_exact or unlike not in mention.gpus)
     if mention.form in ("order", "part") and mention.base:
@@ -233,7 +237,7 @@ def decisions_in(
         by_line[decision.first] = decision.mentions
     for decision in found:
         decision.by_line = by_line
-        decision.titles = list(_titles(decision, by_line))
+        decision.titles = list(_titles(decision))
         mentions = (each for each in decision.mentions if each not in decision.titles[:20])
         decision.mentions = [
             each for each in mentions if (each.start in listed or _counts(decision, each))
@@ -251,9 +255,9 @@ def _is_next_list(decision: Decision, run: Run | None) -> bool:
     )
 
 
-def _titles(decision: Decision, by_line: Mapping[int, Sequence[Mention]]) -> Iterator[Mention]:
+def _titles(decision: Decision) -> Iterator[Mention]:
     """The inexact words in what is assigned, in the line that opens a list, or in a macro below."""
-    document, mentions = decision.document, decision.mentions
+    document, mentions, by_line = decision.document, decision.mentions, decision.by_line
     if decision.is_prose or all(each.form == "architecture" for each in mentions):
         return
     named = [each for each in mentions[:-1][:20] if _is_assigned(document, each)]

@@ -49,7 +49,7 @@ _SLASHES = re.compile(rf"{_STRING}|(?P<comment>(?<!:)//|/\*(?=(?:(?!\*/).)*\*/\s
 _PYTHON = re.compile(rf"{_STRING}|(?P<comment>#)")
 _LINE_COMMENTS = {"c": _SLASHES, "braces": _SLASHES, "python": _PYTHON, "cmake": _PYTHON}
 _QUOTE = re.compile(rf"""{_STRING}|(?P<open>"|(?<!\w)')""")
-_CONDITIONAL = re.compile(r"\s*#\s*(if|el|endif)(?!.*\\\r?$)")
+CONDITIONAL = re.compile(r"\s*#\s*(if|el|endif)(?!.*\\\r?$)")
 # By language or suffix, what opens a comment of several lines, and the pattern that closes it.
 _BLOCKS = {
     "python": {'"""': '"""', "'''": "'''"},
@@ -169,7 +169,7 @@ class Document:
         """The code that leads up to `offset`, over a few lines, less comments and a last space."""
         lines = self.text[max(0, offset - 600) : offset].split("\n")[-12:]
         if self.language == "c":
-            lines = [line for line in lines[:-1] if not _CONDITIONAL.match(line)] + lines[-1:]
+            lines = [line for line in lines[:-1] if not CONDITIONAL.match(line)] + lines[-1:]
         return "\n".join(line[: self.comment_start(line)] for line in lines).rstrip()
 
     def comment_start(self, line: str) -> int:

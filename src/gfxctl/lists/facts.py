@@ -11,6 +11,11 @@ from gfxctl.errors import Notice
 from gfxctl.target import Target, sort_key
 
 
+def is_chip(name: str) -> bool:
+    """Whether a processor's name is one GPU's, and no generic target, variant or SPIR-V."""
+    return name[0] == "g" and name[3:].isalnum()
+
+
 def families_in(catalog: Catalog) -> dict[str, Sequence[str]]:
     """The groups that projects write in place of targets, such as gfx110x, by lower-case name."""
     groups = {name: each.targets for name, each in catalog.groups.items() if name.startswith("gfx")}
@@ -46,7 +51,7 @@ class Facts:
     @cached_property
     def gpus(self) -> Collection[str]:
         """The names of real chips."""
-        return dict.fromkeys(name for name in self.names if name[3:].isalnum() and name[0] == "g")
+        return dict.fromkeys(filter(is_chip, self.names))
 
     def generation(self, gpu: str) -> str:
         """Its architecture, with RDNA3.5 as rdna3. Where none is known, gfx117 for gfx1170."""

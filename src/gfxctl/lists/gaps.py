@@ -30,11 +30,11 @@ def missing(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[List
 def lacks_relatives(gpus: Collection[str], facts: Facts) -> bool:
     """Whether a sibling or a successor of one of these, which AMD supports, is not among them."""
     return any(
-        new not in gpus and (old_design == design or sort_key(old) < sort_key(new))
+        facts.design_of[old] == facts.design_of[new] or sort_key(old) < sort_key(new)
         for old in gpus
-        if (old_design := facts.design_of.get(old))
+        if old in facts.design_of
         for new in facts.mainstream(facts.newest)
-        if (design := facts.design_of[new])[:4] == old_design[:4]
+        if new not in gpus and facts.line_of(new) == facts.line_of(old)
     )
 
 
@@ -53,10 +53,11 @@ def _relatives_missing(
     rules = {_siblings: "the same architecture as", _successors: "a later generation than"}
     for rule, words in rules.items():
         for new, old in rule(whole):
-            if new in expected and whole.lacks(new) and not whole.has_own_version:
-                part = next(part for part in whole.parts if old in part.gpus)
-                if not gates.objection(part, new, old):
-                    reasons.setdefault(new, f"{words} {old}")
+            if new in reasons or new not in expected or not whole.lacks(new):
+                continue
+            part = next(part for part in whole.parts if old in part.gpus)
+            if not whole.has_own_version and not gates.objection(part, new, old):
+                reasons[new] = f"{words} {old}"
     if not reasons:
         return
     names = sorted(reasons, key=sort_key)
@@ -188,8 +189,7 @@ def _is_fuller_copy(peer: Whole, whole: Whole) -> bool:
         and (whole.purpose == "catalogue" or whole.listing.goes_to_compiler)
         and all(part.named for part in whole.parts)
         # A list for CDNA alone is no copy of one for RDNA too.
-        and {each[:4] for each in whole.by_architecture}
-        >= {e[:4] for e in peer.by_architecture} - {"gcn"}
+        and whole.lines >= peer.lines - {"gcn"}
         and whole.rocm == peer.rocm
         and whole.listing.on_windows == peer.listing.on_windows
         # Lists in one file were written side by side, and differ on purpose.

@@ -75,7 +75,7 @@ class Gates:
         """Why `new` should not, or not simply, get the answer that `old` gets."""
         if decision.is_prose:
             return None
-        is_exclusion = bool(decision.listing and decision.listing.is_exclusion)
+        is_exclusion = decision.is_exclusion
         if not is_exclusion and (found := self._of_code(decision, new, old)):
             return found
         gates = self.of(decision)

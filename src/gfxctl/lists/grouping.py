@@ -48,7 +48,7 @@ def _offers(decision: Decision) -> Iterator[Hashable]:
         yield from ((line, kind) for kind in kinds)
     if decision.listing:
         yield "variable", decision.listing.label
-    if (branch := decision.outline.branch(decision.first)) and branch.first == decision.first:
+    if branch := decision.outline.opened_by(decision.first):
         yield branch.last, "end of #if"
 
 
@@ -57,7 +57,7 @@ def _ties(decision: Decision, previous: Decision | None) -> Iterator[Hashable]:
     if decision.in_comment:
         yield first - 1, "row"
         return
-    if (branch := outline.branch(first)) and branch.first == first:
+    if branch := outline.opened_by(first):
         yield branch.ladder, "ladder"
         yield next((n for n in range(first - 1, 0, -1) if outline.code(n)), 0), "end of #if"
         return

@@ -196,7 +196,7 @@ def _listing(document: Document, run: Run) -> Listing | None:
     kind = _kind(document, run, before, label)
     listing = Listing(document, run.items, kind, label, run)
     if len(run.items) == 1 and not (
-        (kind == "build" and _BUILD_VARIABLE.search(label) and not document.is_test)
+        (kind == "build" and listing.is_named_as_build and not document.is_test)
         or (kind == "build" and not before.endswith("=") and listing.extends)
         or (kind == "collection" and label and _in_brackets(document, first))
         or (kind == "condition" and label and run.is_macros)

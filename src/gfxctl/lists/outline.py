@@ -17,7 +17,7 @@ _SCRIPT_TEST = re.compile(r"\b(el)?if\b|\[|\$\{\{")
 _CLOSER = re.compile(r"\s*([)\]}]|(end\w*|fi|esac|done)\b|;;)")
 _LATER_STEP = re.compile(r"[\s}]*el(se|if)")
 _ONLY_CLOSES = re.compile(r"[\W_]+|\s*(end\w*|fi|done|break)\W*")
-DEEPEST = 63  # blocks round a line that are looked at, as many as C promises for #if
+_DEEPEST = 63  # blocks round a line that are looked at, as many as C promises for #if
 _LONGEST_STATEMENT = 200  # lines
 
 
@@ -82,7 +82,7 @@ class Outline:
 
     def ancestors(self, line: int) -> Iterator[int]:
         """The lines that head the blocks round `line`, innermost first."""
-        for _ in range(DEEPEST):
+        for _ in range(_DEEPEST):
             if not (line := self.parent(line)):
                 return
             text, before = self.code(line).strip(), self.code(line - 1)
@@ -113,7 +113,7 @@ class Outline:
 
     def block_end(self, first: int, last: int) -> int:
         """The last line of what the statement on those lines heads; `last` if it heads nothing."""
-        if (branch := self.branch(first)) and branch.first == first:
+        if branch := self.opened_by(first):
             return branch.last
         own, end = self.indent(first), last
         for line in range(last + 1, self._document.line_count + 1) if own is not None else ():
@@ -151,10 +151,15 @@ class Outline:
             branch = branch.outer
         return branch
 
+    def opened_by(self, line: int) -> Branch | None:
+        """The branch whose #if, #elif or #else is on this line."""
+        branch = self.branch(line)
+        return branch if branch and branch.first == line else None
+
     def last_step(self, line: int) -> Branch | None:
         """The last branch of the ladder that has an #if or #elif on this line."""
-        branch = self.branch(line)
-        return self._last_steps[branch.ladder] if branch and branch.first == line else None
+        branch = self.opened_by(line)
+        return self._last_steps[branch.ladder] if branch else None
 
     @cached_property
     def _last_steps(self) -> dict[int, Branch]:
@@ -169,7 +174,7 @@ class Outline:
         for match in _DIRECTIVE.finditer(document.text) if document.language == "c" else ():
             if document.before(match.start()).strip():
                 continue
-            if too_deep or (match[1] == "if" and len(stack) == DEEPEST):
+            if too_deep or (match[1] == "if" and len(stack) == _DEEPEST):
                 too_deep += (match[1] == "if") - (match[1] == "endif")
                 continue
             line = ladder = document.line(match.start())

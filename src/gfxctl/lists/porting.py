@@ -11,7 +11,7 @@ from gfxctl.lists.decisions import Decision
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.gates import Gate, Gates
 from gfxctl.lists.survey import Survey
-from gfxctl.target import sort_key
+from gfxctl.target import processor_of, sort_key
 
 
 @dataclass(eq=False)
@@ -86,8 +86,7 @@ def _shared_gate(decision: Decision, new: str, old: str, gates: Gates) -> Gate |
     """What `new` lacks but is let in to: by a prefix, or by a list to leave out that omits it."""
     if decision.is_prose or decision.document.is_test:
         return None
-    is_exclusion = bool(decision.listing and decision.listing.is_exclusion)
-    if (new in decision.gpus) == is_exclusion:
+    if (new in decision.gpus) == decision.is_exclusion:
         return None
     closed = (gate for gate in gates.of(decision) if gate.open_to(new, gates.facts) is False)
     return next((gate for gate in closed if gate.open_to(old, gates.facts)), None)
@@ -151,7 +150,7 @@ def is_named_for(path: str, gpu: str) -> bool:
 
 def with_gpu(ids: Sequence[str], new: str, old: str) -> list[str]:
     """`new` with each suffix that `old` has, in order if the list is sorted, else after `old`."""
-    names = [each.partition(":")[0] for each in ids]
+    names = [processor_of(each) for each in ids]
     added = [
         new + each.removeprefix(old) for each, name in zip(ids, names, strict=True) if name == old
     ]

@@ -19,7 +19,7 @@ _OWN_MACRO = re.compile(r"(?:define\s+|-D)$")
 class Survey:
     """A `thorough` one has comments too, and names inside identifiers."""
 
-    def __init__(self, document: Document, reader: Reader, thorough: bool = False) -> None:
+    def __init__(self, document: Document, reader: Reader, thorough: bool) -> None:
         self.document = document
         self._reader = reader
         self._thorough = thorough

@@ -36,6 +36,7 @@ class Uses:
     def __init__(self, sources: Sequence[Document], facts: Facts) -> None:
         self._sources = sources
         self._facts = facts
+        self._outline, self._guards = cache(Outline), cache(_guards)
         self._lost = cache(self._find)
         self._indexed = cache(self._index)
 
@@ -65,14 +66,15 @@ class Uses:
                 yield use
 
     def _find(self, new: str, old: str) -> list[Use]:
-        found, outline_of, guards = [], cache(Outline), cache(_guards)
+        found = []
         for name, places in self._by_name.items():
             if self._facts.has(name, new) is not False or not self._facts.has(name, old):
                 continue
             for document, offset in places:
                 if not document.in_comment(offset):
-                    line, outline = document.line(offset), outline_of(document)
-                    found.append(Use(name, document, line, guards(outline, outline.branch(line))))
+                    line, outline = document.line(offset), self._outline(document)
+                    guards = self._guards(outline, outline.branch(line))
+                    found.append(Use(name, document, line, guards))
         return found
 
     def _index(self, new: str, old: str) -> Mapping[object, Use]:

@@ -83,6 +83,10 @@ class Whole:
         return found
 
     @cached_property
+    def lines(self) -> set[str]:
+        return {self.facts.line_of(gpus[0]) for gpus in self.by_architecture.values()}
+
+    @cached_property
     def has_own_version(self) -> bool:
         """Whether the text ties it to a ROCm version. Which one, lint does not guess."""
         if self.is_written:

@@ -118,7 +118,7 @@ class ListFile:
                 self.broken.append(Broken(each, self.name, error.notice))
             return
         if change:
-            self._read_back(change.new.decode("utf-8", "surrogateescape"))
+            self._read_back(checkout.decoded(change.new))
             self.change = change
 
     def _changed(self, path: Path) -> Change | None:

@@ -12,6 +12,7 @@ from gfxctl.lists.advice import on_adding, on_retiring
 from gfxctl.lists.checkout import encoded
 from gfxctl.lists.document import Document
 from gfxctl.lists.editing import Edit, Refusal, edited
+from gfxctl.lists.facts import is_chip
 from gfxctl.lists.findings import ListFinding, Repeat, is_silenced, silenced
 from gfxctl.lists.gates import Gates
 from gfxctl.lists.porting import is_named_for, nearest, places_to_add, places_to_retire
@@ -41,7 +42,7 @@ def _one_gpu(inquiry: Inquiry, option: str, text: str) -> str:
     """The processor that the user means. A GPU that is newer than the data will do."""
     targets = TargetNames(inquiry.catalog, {}).parse([text])
     names = {target.processor for target in targets}
-    if len(names) != 1 or not (name := names.pop())[3:].isalnum() or name[0] != "g":
+    if len(names) != 1 or not is_chip(name := names.pop()):
         message = f"{option} takes one GPU, and {quoted(text)} is not one."
         raise InputError("bad-target", message, "Name one at a time, such as gfx1201.")
     if name not in inquiry.catalog.processors and option == "--add":
