@@ -26,6 +26,9 @@ _IMAGE = (
 )
 _IN_TAG = r"(?:^|[-_]){}[-_]?([0-9]+\.[0-9]+(?:\.[0-9]+)?)(?![^-_])"
 _HIP_BUILD_NUMBERS = 100  # HIP's third number is a build number, and ROCm's never gets this high
+# From 7.1 on, TheRock's builds have these first two numbers too (7.2.53150 is ROCm 7.11's), and
+# ROCm 10 has HIP 7. So only the builds that are known to be of that ROCm count: docs/detect.md.
+_HIP_RELEASES = ("7.1.25424", "7.1.52802", "7.2.26015", "7.2.26024", "7.2.53211")
 _PREFIXES = ("", "v", "amd", "roc", "rocm", "therock", "core", "torch", "pytorch")
 
 
@@ -114,6 +117,19 @@ def version_or_none(text: str) -> Version | None:
         return parse_version(text)
     except InputError:
         return None
+
+
+def release_of_hip(text: str) -> tuple[Version | None, bool]:
+    """The ROCm that HIP's version, such as 6.3.42134, tells, and whether its patch is known too."""
+    if not (match := re.match(r"([0-9]{1,2})\.([0-9]{1,2})\.([0-9]{5})(?![0-9])", text)):
+        return None, False
+    major, minor, build = map(int, match.groups())
+    if build // 100 == major * 100 + minor:  # AMD names the library so: 6.4.60401 is of 6.4.1
+        return Version(major, minor, build % 100), True
+    if (major, minor, build // 1000) == (6, 1, 32):  # AMD's 6.0 reported the next minor
+        return Version(6, 0), False
+    is_same = (major, minor) <= (7, 0) or f"{major}.{minor}.{build}" in _HIP_RELEASES
+    return Version(major, minor) if is_same else None, False
 
 
 def parse_rocm(text: str, what: str = "ROCm version") -> Version:

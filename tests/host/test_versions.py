@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from gfxctl.host.detect import detect_machine
@@ -59,7 +61,7 @@ def dpkg(hip, runtime):
         (
             {"usr/share/hip/version": HIP, "var/lib/dpkg/status": dpkg("5.7.1-6", "6.1.2-3")},
             {},
-            "None",
+            "5.7.1",
         ),
         ({"usr/share/hip/version": HIP}, {}, "None"),
         (
@@ -73,6 +75,63 @@ def test_rocm_layouts(tree, files, env, version):
     for path, text in files.items():
         tree.file(path, text)
     assert str(find_rocm(tree.system(**env)).version) == version
+
+
+LIB = "libamdhip64.so"
+
+
+@pytest.mark.parametrize(
+    ("files", "env", "label"),
+    [
+        ([f"usr/lib64/{LIB}.6.3.42133"], {}, "6.3"),
+        ([f"usr/lib64/{LIB}.6.1.32831"], {}, "6.0"),
+        ([f"usr/lib/x86_64-linux-gnu/{LIB}.7.2.53211"], {}, "7.2"),
+        ([f"usr/lib64/{LIB}.7.2.53150"], {}, None),  # ROCm 7.11
+        ([f"usr/lib64/{LIB}.7.16.26385"], {}, None),
+        ([f"opt/rocm/lib/{LIB}.6.4.60401"], {}, "6.4.1"),
+        (
+            [f"opt/rocm/lib/{LIB}.6", "var/lib/pacman/local/hip-runtime-amd-6.4.3-1/desc"],
+            {},
+            "6.4.3",
+        ),
+        ([f"m/lib/{LIB}.6.2.41134"], {"LD_LIBRARY_PATH": "/x:/m/lib/"}, "6.2"),
+        (
+            [f"c/lib/{LIB}.6", "c/conda-meta/hip-runtime-amd-6.3.3-h1_2.json"],
+            {"PATH": "/c/bin"},
+            "6.3.3",
+        ),
+    ],
+)
+def test_a_runtime_alone_is_an_installation(tree, files, env, label):
+    for path in files:
+        tree.file(path)
+    assert find_rocm(tree.system(**env)).label == label
+
+
+def test_a_spack_view_has_the_version_of_what_it_links_to(tree):
+    real = f"/spack/hip-6.2.4-abcdefg/lib/{LIB}.6.2.41134"
+    tree.file(real).link(f"view/lib/{LIB}.6", real)
+    assert find_rocm(tree.system(CMAKE_PREFIX_PATH="/view")).label == "6.2.4"
+
+
+def test_fedoras_version_comes_from_rpms_database(tree, tool, tmp_path):
+    spec = "Name: rocm-hip\nVersion: 6.4.2\nRelease: 1\nSummary: x\nLicense: MIT\n"
+    (tmp_path / "a.spec").write_text(f"{spec}BuildArch: noarch\n%description\n%files\n")
+    build = [tool("rpmbuild"), "--quiet", "-bb", "-D", f"_topdir {tmp_path}", tmp_path / "a.spec"]
+    subprocess.run(build, check=True)
+    database = tree.root / "usr/lib/sysimage/rpm"
+    install = ["rpm", "--dbpath", database, "--justdb", "-i", *tmp_path.glob("RPMS/*/*.rpm")]
+    subprocess.run(install, check=True)
+    tree.file(f"usr/lib64/{LIB}.6.4.43484")
+    assert find_rocm(tree.system()).label == "6.4.2"
+    (database / "rpmdb.sqlite").write_text("damaged")
+    assert find_rocm(tree.system()).label == "6.4"
+
+
+def test_a_removed_package_does_not_count(tree):
+    status = dpkg("6.4.3-1", "6.4.3-1").replace("install ok installed", "deinstall ok config-files")
+    tree.file("var/lib/dpkg/status", status).file("usr/bin/hipcc")
+    assert find_rocm(tree.system()).version is None
 
 
 def test_leftovers_and_namesakes_are_no_rocm(tree):

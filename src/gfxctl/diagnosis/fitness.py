@@ -90,6 +90,10 @@ def set_gfx_version(subject: Subject, gpu: Gpu, stand_in: str) -> str:
     value = gfx_version_of(stand_in)
     if all(other.target in (gpu.target, stand_in) for other in subject.ready):
         return f"export {GFX_VERSION}={value}"
+    if not subject.rules.reads_node_override:
+        usable = [other for other in subject.machine.gpus if other.node is not None]
+        alike = (str(at) for at, other in enumerate(usable) if other.target == gpu.target)
+        return f"export {GFX_VERSION}={value} ROCR_VISIBLE_DEVICES={','.join(alike)}"
     nodes = (other.node for other in subject.ready if other.target == gpu.target)
     return "export " + " ".join(f"{GFX_VERSION}_{node}={value}" for node in nodes)
 
@@ -99,7 +103,7 @@ def with_way_out(subject: Subject, gpu: Gpu, finding: Finding) -> Finding:
     if gpu.target is None or subject.machine.source != "kfd":
         return finding
     if gpu.effective_target != gpu.target and all_hold(subject, subject.device(gpu, gpu.target)):
-        variable = gfx_version_variable(gpu, subject.env)
+        variable = gfx_version_variable(gpu, subject.env, subject.rules)
         return replace(finding, fix=f"It does have code for {gpu.target}: `unset {variable}`")
     for stand_in in reported_stand_ins(gpu.target):
         if stand_in != gpu.effective_target and all_hold(subject, subject.device(gpu, stand_in)):

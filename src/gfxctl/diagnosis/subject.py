@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gfxctl.data.model import Verdict
+from gfxctl.data.runtimes import NEWEST, Rules
 from gfxctl.diagnosis import advice, software
 from gfxctl.diagnosis.environment import find_environment, with_variables, without_packages
 from gfxctl.diagnosis.installs import Install, find_installs
@@ -18,12 +19,13 @@ from gfxctl.host.detect import detect_machine
 from gfxctl.host.machine import Gpu, Machine, distinct
 from gfxctl.host.rocm import find_rocm
 from gfxctl.host.system import System
+from gfxctl.host.visibility import unmasked
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.target import Target
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions
-from gfxctl.version import Version, parse_version
+from gfxctl.version import Version, parse_version, release_of_hip
 from gfxctl.wording import some
 
 if TYPE_CHECKING:
@@ -99,7 +101,26 @@ class Subject:
                 self._saved, gpus=tuple(replace(g, state="ready") for g in self._saved.gpus)
             )
         machine = self._saved or self._inquiry.fleet().machines[0]
-        return detect_machine(self.system) if self.service and machine.source == "kfd" else machine
+        if self._saved or machine.source != "kfd":
+            return machine
+        return detect_machine(self.system, self.rules)
+
+    @once
+    def rules(self) -> Rules:
+        """Those of the runtime that the software loads, which may be one that it brings."""
+        if self.install and (file := self.loaded.runtime):
+            real = self.install.system.resolve(file)
+            libraries = (self.rocm.libraries if self.rocm else ()) if not self.is_saved else ()
+            if real.rpartition("/")[0] not in libraries:
+                own = release_of_hip(real.rpartition(".so.")[2])[0]
+                return Rules(own, own)
+        elif self.install:
+            return NEWEST
+        elif self.pytorch and software.brings_rocm(self.environment, self.pytorch):
+            return Rules(self.pytorch.install.rocm, self.pytorch.install.rocm)
+        if self.rocm and self.rocm.version == self.rocm_version:
+            return self.rocm.rules
+        return Rules(self.rocm_version, self.rocm_version)
 
     @once
     def others(self) -> list[Subject]:
@@ -155,8 +176,14 @@ class Subject:
 
     @property
     def in_use(self) -> list[Gpu]:
-        """The visible GPUs. Where a variable hides them all, those that mending it would show."""
-        return [gpu for gpu in self.ready if gpu.visible is not False] or self.ready
+        """The GPUs that no variable hides, even if the runtime does not know them.
+
+        Where a variable hides them all, those that mending it would show.
+        """
+        gpus = self.machine.gpus
+        chosen = [gpus[at] for at in unmasked(gpus, self.env, self.rules)]
+        lacked = [gpu for gpu in chosen if self.rules.lacks(gpu.effective_target)]
+        return [g for g in self.ready if g.visible is not False or g in lacked] or self.ready
 
     def is_sideline(self, gpu: Gpu) -> bool:
         """Whether it is an integrated GPU on a machine that also has a discrete one."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gfxctl.data.references import version_of
 from gfxctl.data.rows import pairs
-from gfxctl.host.rocm import debian_versions
+from gfxctl.host.packages import recorded
 from gfxctl.host.system import System
 from gfxctl.target import Target
 
@@ -18,7 +18,7 @@ def stand_in(system: System, library: str, device: Target) -> Target | None:
     other = dict(pairs("debian.txt")).get(device.processor)
     with suppress(OSError):
         if other and Path(library).is_relative_to(system.path("/usr/lib")):
-            versions = debian_versions(system, "libamdhip64-")
-            if {version.series for version in versions} == {version_of("debian-patches").series}:
+            hip = system.exists("/var/lib/dpkg") and recorded(system, "/usr").get("hip")
+            if hip and hip.series == version_of("debian-patches").series:
                 return replace(device, processor=other)
     return None

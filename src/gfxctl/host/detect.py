@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from gfxctl.data.runtimes import NEWEST, Rules
 from gfxctl.errors import Notice
 from gfxctl.host.gfx_version import apply_gfx_version
 from gfxctl.host.kfd import is_masked, read_kfd
@@ -26,15 +27,17 @@ _MASKED = Notice(
 )
 
 
-def detect_machine(system: System) -> Machine:
+def detect_machine(system: System, rules: Rules | None = None) -> Machine:
+    """`rules` are those of a program's own runtime, where it does not load the installed one."""
     rocm = find_rocm(system)
+    rules = rules or (rocm.rules if rocm else NEWEST)
     if system.os == "windows":
         from gfxctl.host.windows import detect_windows
 
         found, cards = detect_windows(system, rocm), []
     else:
         cards = read_cards(system)
-        found = _from_driver(system, cards, rocm)
+        found = _from_driver(system, cards, rocm, rules)
     gpus = with_other_cards(found.gpus, cards)
     names = ProductNames(system)
     gpus = number_cards(gpus, lambda gpu: names.of(gpu.pci, gpu.device_id))
@@ -42,7 +45,7 @@ def detect_machine(system: System) -> Machine:
     return Machine(
         source="pci" if cards and not found.gpus else found.source,
         gpus=tuple(gpus),
-        rocm_version=str(rocm.version) if rocm and rocm.version else None,
+        rocm_version=rocm.label if rocm else None,
         warnings=(
             *found.warnings,
             *driver_notices(gpus if cards else ()),
@@ -58,11 +61,13 @@ def detect_machine(system: System) -> Machine:
     )
 
 
-def _from_driver(system: System, cards: Sequence[Gpu], rocm: RocmInstall | None) -> Machine:
+def _from_driver(
+    system: System, cards: Sequence[Gpu], rocm: RocmInstall | None, rules: Rules
+) -> Machine:
     if topology := read_kfd(system, {card.pci for card in cards}):
         gpus, notices = topology
-        gpus, of_gfx_version = apply_gfx_version(gpus, system.env)
-        gpus, of_masks = apply_masks(gpus, system.env)
+        gpus, of_gfx_version = apply_gfx_version(gpus, system.env, rules)
+        gpus, of_masks = apply_masks(gpus, system.env, rules)
         gpus, of_xnack = apply_xnack(gpus, system)
         if any(gpu.in_runtime and gpu.accessible is False for gpu in gpus):
             gpus = without_runtime(gpus)

@@ -1,19 +1,22 @@
 """Find ROCm installations and their versions from files alone.
 
-HIP's version is not ROCm's: its third part is a build number, and even its minor can differ.
-An installation that has only that number gets no version.
+The version is the one that the installation states, else its package's, else its folder's, and
+last what HIP's own version tells of it.
 """
 
 from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from gfxctl.data.runtimes import Rules
+from gfxctl.host.packages import recorded
 from gfxctl.host.python import package_folders
 from gfxctl.host.system import System
-from gfxctl.version import Version, version_or_none
+from gfxctl.version import Version, release_of_hip, version_or_none
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -26,6 +29,9 @@ _MARKS = (
     *("share/hip/version", "include/hip/hip_version.h", "bin/.hipVersion", "bin/hipInfo.exe"),
     *(f"bin/{program}" for program in _PROGRAMS),
 )
+# Windows keeps libraries in bin, Fedora in lib64 and Debian in lib/<triplet>.
+LIB_FOLDERS = ("lib", "lib64", "bin", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu")
+HIP_LIBRARY = "libamdhip64.so."
 _SDK_FOLDER = "_rocm_sdk_core"
 # rocm-6.4.1, core-7.12, Spack's hip-6.2.4-<hash> and the Windows SDK's ROCm/6.2
 _NUMBERED = (
@@ -38,10 +44,28 @@ class RocmInstall(NamedTuple):
     origin: str  # how it was found: a variable's name, "pip", "PATH" or "default"
     prefix: str  # the root as the machine spells it; it differs under a sysroot
     system: System
+    hsa: Version | None = None  # the release of its HSA runtime, where the packages tell it
+    is_exact: bool = True  # False where only the first two numbers are known
 
     @property
     def root(self) -> Path:
         return self.system.path(self.prefix)
+
+    @property
+    def libraries(self) -> list[str]:
+        """The real paths of the folders that may hold its libraries."""
+        folders = (f"{self.prefix}/{each}" for each in LIB_FOLDERS)
+        return [self.system.resolve(each) for each in folders if self.system.exists(each)]
+
+    @property
+    def label(self) -> str | None:
+        if self.version is None:
+            return None
+        return str(self.version) if self.is_exact else "{}.{}".format(*self.version.series)
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.version, self.hsa or self.version)
 
 
 def find_rocm(system: System) -> RocmInstall | None:
@@ -64,12 +88,33 @@ def _installs(system: System) -> Iterator[RocmInstall]:
         if resolved in seen:
             continue
         seen.add(resolved)
-        version = _stated_version(system, folder)
-        marked = version is None and any(system.exists(f"{folder}/{mark}") for mark in _MARKS)
-        if marked or (version is None and origin in ROOT_VARIABLES):
-            version = _package_version(system, resolved) or _numbered(resolved)
-        if version or marked:
-            yield RocmInstall(version, origin, folder, system)
+        if install := _install(system, origin, folder, resolved):
+            yield install
+
+
+def _install(system: System, origin: str, folder: str, resolved: str) -> RocmInstall | None:
+    if version := _stated_version(system, folder):
+        return RocmInstall(version, origin, folder, system)
+    library = _hip_library(system, folder)
+    is_marked = bool(library) or any(system.exists(f"{folder}/{mark}") for mark in _MARKS)
+    if not is_marked and origin not in ROOT_VARIABLES:
+        return None
+    packages = recorded(system, resolved)
+    # A Spack view is a folder of links into the numbered folders.
+    home = library.rpartition("/lib")[0].rpartition("/lib")[0]
+    if version := packages.get("hip") or _numbered(resolved) or _numbered(home):
+        return RocmInstall(version, origin, folder, system, packages.get("hsa"))
+    version, is_exact = release_of_hip(library.rpartition(".so.")[2])
+    return RocmInstall(version, origin, folder, system, None, is_exact) if is_marked else None
+
+
+def _hip_library(system: System, folder: str) -> str:
+    """The real path of the newest HIP runtime in an installation; empty if it has none."""
+    for lib in (f"{folder}/{each}" for each in LIB_FOLDERS if each != "bin"):
+        names = [name for name in system.names(lib) if name.startswith(HIP_LIBRARY)]
+        if names := [name for name in names if system.exists(f"{lib}/{name}")]:
+            return system.resolve(f"{lib}/{names[-1]}")
+    return ""
 
 
 def _candidates(system: System) -> Iterator[tuple[str, str]]:
@@ -89,6 +134,8 @@ def _candidates(system: System) -> Iterator[tuple[str, str]]:
                 root = system.resolve(f"{folder}/{program}").replace("\\", "/").rsplit("/", 2)[0]
                 if root != "/usr":  # it is on every PATH, so that shows no choice
                     yield "PATH", root
+    # Spack names an environment's view so.
+    yield from (("CMAKE_PREFIX_PATH", each) for each in _listed(system, "CMAKE_PREFIX_PATH"))
     yield "default", "/opt/rocm"
     parents = ["/opt/rocm", "/opt"]
     if env.get("PROGRAMFILES"):
@@ -98,6 +145,17 @@ def _candidates(system: System) -> Iterator[tuple[str, str]]:
             yield "default", folder
     for folder in ("/usr", "/usr/local", "/opt/conda"):
         yield "default", folder
+    # Last, what a program may load although no build is pointed at it: a module's libraries, or
+    # those of a conda environment that is not activated.
+    for name in ("LD_LIBRARY_PATH", "PATH"):
+        yield from (("default", each.rpartition("/")[0]) for each in _listed(system, name))
+    if system.is_live:
+        yield "default", sys.prefix
+
+
+def _listed(system: System, variable: str) -> Iterator[str]:
+    folders = (each.rstrip("/") for each in system.env.get(variable, "").split(os.pathsep))
+    return (each for each in folders if each not in ("", "/usr", "/bin", "/sbin", "/lib", "/lib64"))
 
 
 def _core_folder(system: System, folder: str) -> str:
@@ -140,22 +198,3 @@ def _stated_version(system: System, folder: str) -> Version | None:
                     name.removeprefix("rocm_sdk_core-").removesuffix(".dist-info")
                 )
     return None
-
-
-def _package_version(system: System, folder: str) -> Version | None:
-    """Debian numbers its packages by ROCm release, but may mix releases: then there is none."""
-    if folder != "/usr":
-        return None
-    versions = debian_versions(system, "libamdhip64-", "libhsa-runtime64-")
-    return max(versions) if len({version.series for version in versions}) == 1 else None
-
-
-def debian_versions(system: System, *names: str) -> list[Version]:
-    """The upstream versions of the installed packages whose names start so."""
-    versions = []
-    for entry in system.text("/var/lib/dpkg/status", 64 << 20).split("\n\n"):
-        if entry.startswith(tuple(f"Package: {name}" for name in names)):
-            match = re.search(r"(?m)^Version: (?:[0-9]+:)?([0-9.]*[0-9])", entry)
-            if match and " ok installed\n" in entry and (version := version_or_none(match[1])):
-                versions.append(version)
-    return versions

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from gfxctl.data.runtimes import NEWEST
 from gfxctl.errors import Notice
 from gfxctl.host.gfx_version import GFX_VERSION, apply_gfx_version
 from gfxctl.host.machine import Machine
@@ -89,8 +90,9 @@ class Tools:
         machine = self._read("amdsmi", command, env, parse_probe)
         if machine is None or any(gpu.visible is None for gpu in machine.gpus):
             return machine
-        gpus, of_gfx_version = apply_gfx_version(machine.gpus, system.env)
-        gpus, of_masks = apply_masks(gpus, system.env)
+        rules = self._rocm.rules if self._rocm else NEWEST
+        gpus, of_gfx_version = apply_gfx_version(machine.gpus, system.env, rules)
+        gpus, of_masks = apply_masks(gpus, system.env, rules)
         return replace(
             machine, gpus=tuple(gpus), warnings=(*machine.warnings, *of_masks, *of_gfx_version)
         )

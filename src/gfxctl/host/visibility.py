@@ -11,10 +11,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from gfxctl.data.runtimes import NEWEST, Rules
 from gfxctl.errors import Notice
 from gfxctl.host.gfx_version import fails_runtime, is_dropped
-from gfxctl.host.machine import Gpu
-from gfxctl.wording import quoted
+from gfxctl.host.machine import Gpu, distinct
+from gfxctl.wording import quoted, some
 
 MASKS = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 _ROCR, _HIP, _CUDA = MASKS
@@ -31,20 +32,41 @@ class Layer(NamedTuple):
     is_fatal: bool = False  # the runtime throws on that entry, and does not start
 
 
-def layers(gpus: Sequence[Gpu], env: Mapping[str, str]) -> list[Layer]:
+def layers(gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules) -> list[Layer]:
     """The variables in force, in the order that they apply to the GPUs that the runtime has."""
-    return _sift(gpus, env)[0]
+    return _sift(gpus, env, rules)[0]
 
 
-def apply_masks(gpus: Sequence[Gpu], env: Mapping[str, str]) -> tuple[list[Gpu], list[Notice]]:
+def apply_masks(
+    gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules = NEWEST
+) -> tuple[list[Gpu], list[Notice]]:
     """The GPUs with `hip_index` and `visible` filled in, and what went wrong in the variables."""
-    applied, order = _sift(gpus, env)
-    indices = {} if fails_runtime(gpus, env) else {at: index for index, at in enumerate(order)}
+    applied, chosen = _sift(gpus, env, rules)
+    order = [each for each in chosen if not rules.hip_lacks(gpus[each].effective_target)]
+    crashes = len(order) < len(chosen) and not rules.survives
+    fails = crashes or fails_runtime(gpus, env, rules)
+    indices = {} if fails else {at: index for index, at in enumerate(order)}
     masked = [
         replace(gpu, hip_index=indices.get(position), visible=position in indices)
         for position, gpu in enumerate(gpus)
     ]
-    return masked, [notice for layer in applied if (notice := _notice(layer))]
+    notices = [notice for layer in applied if (notice := _notice(layer, rules))]
+    return masked, [*_left_out(gpus, rules, crashes), *notices]
+
+
+def unmasked(gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules) -> tuple[int, ...]:
+    """The positions that the variables would leave if the runtime knew every GPU."""
+    return _sift(gpus, env, rules._replace(hsa=None))[1]
+
+
+def _left_out(gpus: Sequence[Gpu], rules: Rules, crashes: bool) -> list[Notice]:
+    targets = distinct(gpu.effective_target for gpu in gpus if gpu.in_runtime)
+    if not (lacking := [name for name in targets if rules.lacks(name)]):
+        return []
+    effect = "a program crashes as HIP starts" if crashes else "HIP does not list such a GPU"
+    message = f"ROCm {rules.hip} does not know {some(lacking)}, so {effect}."
+    hint = "A program that brings a newer ROCm, as PyTorch's wheels do, may see and count it."
+    return [Notice("gpu-left-out", message, hint)]
 
 
 def without_runtime(gpus: Sequence[Gpu]) -> list[Gpu]:
@@ -52,19 +74,34 @@ def without_runtime(gpus: Sequence[Gpu]) -> list[Gpu]:
     return [replace(gpu, hip_index=None, visible=False) for gpu in gpus]
 
 
-def _sift(gpus: Sequence[Gpu], env: Mapping[str, str]) -> tuple[list[Layer], tuple[int, ...]]:
-    """Between the two layers, the runtime drops each GPU whose override it does not know."""
+def _sift(
+    gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules
+) -> tuple[list[Layer], tuple[int, ...]]:
+    """Between the two layers, the runtime drops each GPU whose target it does not know."""
     order = _usable(gpus)
     applied = []
     if _ROCR in env:
         applied.append(_layer(gpus, order, _ROCR, env[_ROCR], env[_ROCR]))
         order = applied[-1].after
-    order = tuple(position for position in order if not is_dropped(gpus[position], env))
+    order = known_to_hsa(gpus, order, env, rules)
     for variable in (_HIP, _CUDA):
         if variable in env and (text := _as_hip_reads(env[variable])):
-            applied.append(_layer(gpus, order, variable, env[variable], text.strip() and text))
+            named = gpus if rules.takes_uuids else [replace(gpu, uuid=None) for gpu in gpus]
+            applied.append(_layer(named, order, variable, env[variable], text.strip() and text))
             return applied, applied[-1].after
     return applied, order
+
+
+def known_to_hsa(
+    gpus: Sequence[Gpu], order: Sequence[int], env: Mapping[str, str], rules: Rules
+) -> tuple[int, ...]:
+    """Those of these positions that HIP's mask can name."""
+    return tuple(
+        position
+        for position in order
+        if not is_dropped(gpus[position], env, rules)
+        and not rules.hsa_lacks(gpus[position].effective_target)
+    )
 
 
 def _as_hip_reads(value: str) -> str:
@@ -112,13 +149,15 @@ def _hip_index(entry: str, uuids: list[str]) -> int | None:
     return int(entry) if re.fullmatch("0|[1-9][0-9]{0,9}", entry) else None
 
 
-def _notice(layer: Layer) -> Notice | None:
+def _notice(layer: Layer, rules: Rules) -> Notice | None:
     if not layer.before or (layer.after and layer.bad_entry is None):
         return None
     setting = f"{layer.variable}={quoted(layer.value)}"
     last = len(layer.before) - 1
     valid = f"The indices that it can name are 0 to {last}" if last else "It can name only index 0"
     hint = f"{valid}. Unset it to use every GPU."
+    if layer.variable != _ROCR and "GPU-" in (layer.bad_entry or "") and not rules.takes_uuids:
+        hint = f"In ROCm {rules.hip}, only {_ROCR} takes a UUID."
     if layer.is_fatal:
         message = f"{setting} has an empty entry, on which the runtime fails and finds no GPU."
         return Notice("gpus-hidden", message, hint)

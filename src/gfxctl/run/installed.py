@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gfxctl.host.python import package_folders
 from gfxctl.host.pytorch import find_pytorch
-from gfxctl.host.rocm import find_rocm
+from gfxctl.host.rocm import LIB_FOLDERS, find_rocm
 from gfxctl.host.system import System
 
 if TYPE_CHECKING:
@@ -36,8 +36,6 @@ LIBRARIES = {
     "hipsparselt": _tensile("hipSPARSELt", "ROCSPARSELT_TENSILE_LIBPATH"),
     "aotriton": Library("AOTriton", "aotriton_v[0-9]+", "aotriton.images", None),
 }
-# Windows keeps libraries in bin, Fedora in lib64 and Debian in lib/<triplet>.
-_LIB_FOLDERS = ("lib", "lib64", "bin", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu")
 
 
 class Installed(NamedTuple):
@@ -96,7 +94,7 @@ def _places(system: System) -> Iterator[list[str]]:
     rocm = find_rocm(system)
     roots = [system.env.get("ROCM_PATH"), *([rocm.prefix] if rocm else ["/opt/rocm", "/usr"])]
     if root := next((root for root in roots if root and system.exists(root)), None):
-        yield from ([f"{root}/{lib}"] for lib in _LIB_FOLDERS)
+        yield from ([f"{root}/{lib}"] for lib in LIB_FOLDERS)
 
 
 def _in_folder(system: System, library: Library, folder: str) -> Installed | None:

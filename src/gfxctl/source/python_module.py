@@ -1,10 +1,12 @@
-"""The text of the Python module that gives the header's host answers, and imports only `re`."""
+"""The text of the Python module that gives the header's host answers, and detects the GPUs."""
 
 from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Iterator
+from importlib.resources import files
 
+from gfxctl.data import chips, runtimes
 from gfxctl.source.gates import MARK, Feature, Gates, grouped
 from gfxctl.version import Version
 
@@ -16,7 +18,9 @@ _OPENING = f'''\
 Every answer is False, 0 or None for a target that is not named here.
 """
 
+import os
 import re
+import sys
 
 
 def _among(arch, names):
@@ -36,7 +40,7 @@ def _version(rocm):
 
 
 def module_text(gates: Gates) -> str:
-    parts = [_OPENING if gates.libraries else _OPENING.replace("\nimport re\n", "")]
+    parts = [_OPENING]
     if gates.libraries:
         default = ascii(gates.rocm and str(gates.rocm))
         parts += [f"\n\nROCM = {default}  # for a call that passes no version\n", _VERSION]
@@ -59,7 +63,19 @@ def module_text(gates: Gates) -> str:
     )
     summary = "The name of the architecture, such as CDNA3."
     parts.append(_function("architecture(arch)", summary, [*names, "return None"]))
-    return "".join(parts)
+    return "".join([*parts, *_detection()])
+
+
+def _detection() -> Iterator[str]:
+    """The rules of host/visibility.py once more, as the module may import nothing of ours."""
+    yield "\n\n# The runtime's rules: a name, its first release, the first without it, and targets.\n"
+    yield "_RULES = (\n"
+    for name, start, end, targets in runtimes.rows():
+        yield f'    ("{name}", {start}, {end}, {_literal(targets)}),\n'
+    yield f")\n_TARGETS = {_literal(chips.processors())}\n"
+    by_id = (f"{device}:{target}" for device, (target, *_) in chips.devices().items())
+    yield f"_PCI_IDS = {_literal(by_id)}  # for kernels that tell no target\n\n\n"
+    yield (files("gfxctl.source") / "detect.py.txt").read_text(encoding="ascii")
 
 
 def _gate(library: Feature) -> Iterator[str]:
@@ -80,7 +96,11 @@ def _tuple(version: Version) -> str:
 
 
 def _among(names: Iterable[str]) -> str:
-    rows = textwrap.wrap(" ".join(names), 80, break_on_hyphens=False)
+    return f"_among(arch, {_literal(names)})"
+
+
+def _literal(words: Iterable[str]) -> str:
+    rows = textwrap.wrap(" ".join(words), 80, break_on_hyphens=False)
     if len(rows) < 2 and len("".join(rows)) < 40:
-        return f'_among(arch, "{"".join(rows)}")'
-    return "_among(arch, (" + "".join(f'\n        "{row} "' for row in rows) + "))"
+        return f'"{"".join(rows)}"'
+    return "(" + "".join(f'\n        "{row} "' for row in rows) + ")"

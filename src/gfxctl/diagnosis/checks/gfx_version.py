@@ -14,6 +14,7 @@ from gfxctl.diagnosis.subject import Subject, listed
 from gfxctl.host.gfx_version import (
     GFX_VERSION,
     gfx_version_variable,
+    ignored_override,
     is_dropped,
     is_zero,
     parse_gfx_version,
@@ -25,16 +26,20 @@ _WHERE = "and take it out of the shell profile, service or container that sets i
 
 
 def check_gfx_version(subject: Subject) -> Iterator[Finding]:
-    for variable in sorted(n for n in subject.env if re.fullmatch(rf"{GFX_VERSION}(_[0-9]+)?", n)):
-        value = subject.env[variable]
+    env = subject.env
+    for variable in sorted(n for n in env if re.fullmatch(rf"{GFX_VERSION}(_[0-9]+)?", n)):
+        value, rules = env[variable], subject.rules
         setting, unset = f"{variable}={quoted(value)}", f"`unset {variable}`"
-        gpus = [gpu for gpu in subject.ready if gfx_version_variable(gpu, subject.env) == variable]
+        gpus = [gpu for gpu in subject.ready if gfx_version_variable(gpu, env, rules) == variable]
         numbered = [gpu for gpu in subject.ready if gpu.node is not None]
         stand_in = parse_gfx_version(value)
         if is_windows(subject.system):
             message = f"{setting} does nothing on Windows."
             sources = cited("override-windows")
             yield Finding("override-unneeded", "warning", message, "Remove it.", None, sources)
+        elif variable != GFX_VERSION and not rules.reads_node_override:
+            notice = ignored_override(variable, rules)
+            yield Finding("override-wrong", "warning", notice.message, notice.hint or unset)
         elif numbered and not gpus and variable != GFX_VERSION:
             nodes = listed(f"{gpu.node} ({gpu.target})" for gpu in numbered)
             message = (
@@ -42,10 +47,10 @@ def check_gfx_version(subject: Subject) -> Iterator[Finding]:
             )
             fix = f"Use the GPU's node: {nodes}. Or {unset}"
             yield Finding("override-wrong", "warning", message, fix, None, cited("override"))
-        elif is_zero(value):
+        elif is_zero(value) and rules.ignores_zero:
             message = f"{setting} does nothing: the runtime takes it for no override."
             yield Finding("override-unneeded", "warning", message, unset, None, cited("override"))
-        elif dropped := [gpu for gpu in gpus if is_dropped(gpu, subject.env)]:
+        elif dropped := [gpu for gpu in gpus if is_dropped(gpu, env, rules)]:
             message = (
                 f"{setting} names a target that no ROCm in gfxctl's data has, so the runtime "
                 f"leaves out the {listed(gpu.target for gpu in dropped)}."

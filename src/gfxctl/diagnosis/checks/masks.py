@@ -9,7 +9,7 @@ from gfxctl.diagnosis.finding import Finding, Severity
 from gfxctl.diagnosis.fitness import essentials, holds, package_holds
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
 from gfxctl.host.machine import Gpu
-from gfxctl.host.visibility import MASKS, Layer, layers
+from gfxctl.host.visibility import MASKS, Layer, known_to_hsa, layers
 from gfxctl.wording import counted, quoted
 
 _ROCR, _HIP, _CUDA = MASKS
@@ -19,7 +19,7 @@ def check_visibility(subject: Subject) -> Iterator[Finding]:
     gpus = subject.machine.gpus
     if not any(gpu.node is not None for gpu in gpus):
         raise Skipped("the runtime's list of GPUs is not known")
-    applied = layers(gpus, subject.env)
+    applied = layers(gpus, subject.env, subject.rules)
     for position, layer in enumerate(applied):
         if layer.before and (not layer.after or layer.bad_entry is not None):
             steps = ", then ".join(map(_step, applied[: position + 1]))
@@ -106,9 +106,10 @@ def _hide(subject: Subject) -> str:
     usable = [position for position, gpu in enumerate(gpus) if gpu.node is not None]
     if not usable:  # a tool's list, which is in HIP's order
         return f"`export {_HIP}={_discrete(gpus, range(len(gpus)))}`"
-    applied = layers(gpus, subject.env)
-    rocr = next((layer.after for layer in applied if layer.variable == _ROCR), usable)
-    chosen = applied[-1].after if applied else usable
+    applied = layers(gpus, subject.env, subject.rules)
+    left = next((layer.after for layer in applied if layer.variable == _ROCR), usable)
+    rocr = known_to_hsa(gpus, left, subject.env, subject.rules)
+    chosen = [each for each in (applied[-1].after if applied else usable) if each in rocr]
     if indices := _discrete(gpus, rocr, chosen) or _discrete(gpus, rocr):
         return f"`export {_HIP}={indices}`"
     others = " ".join(name for name in (_HIP, _CUDA) if name in subject.env)
