@@ -119,6 +119,18 @@ def version_or_none(text: str) -> Version | None:
         return None
 
 
+def rocm_label(version: Version, is_exact: bool) -> str:
+    """6.4.1, or 6.4 where the third number is not known."""
+    return str(version) if is_exact else f"{version.major}.{version.minor}"
+
+
+def hip_major(library: str) -> int | None:
+    """6 for libamdhip64.so.6, amdhip64_6.dll or a copy that auditwheel renamed."""
+    pattern = r"(?i)amdhip64(?:_([0-9]{1,2})\b|(?:-[0-9a-f]+)?\.so\.([0-9]{1,2})\b)[^/]*$"
+    match = re.search(pattern, library)
+    return int(match[1] or match[2]) if match else None
+
+
 def release_of_hip(text: str) -> tuple[Version | None, bool]:
     """The ROCm that HIP's version, such as 6.3.42134, tells, and whether its patch is known too."""
     if not (match := re.match(r"([0-9]{1,2})\.([0-9]{1,2})\.([0-9]{5})(?![0-9])", text)):

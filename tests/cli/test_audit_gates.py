@@ -98,9 +98,15 @@ def test_fail_on_any_input_without_code(audit):
         (["amdgcnspirv"], "gfx1250", "6.4", 1),
         (["gfx12-5-generic"], "gfx1250", "10.0", 3),
         (s.compressed(s.bundle("gfx942")), "gfx942", "6.1", 1),
-        (s.compressed(s.bundle("gfx942")), "gfx942", "6.2", 0),
+        (s.compressed(s.bundle("gfx942"), 2), "gfx942", "6.2", 0),
+        (s.compressed(s.bundle("gfx942"), 3), "gfx942", "6.3", 1),
+        (s.compressed(s.bundle("gfx942"), 3), "gfx942", "6.4", 3),
+        (["gfx1201"], "gfx1201", "6.1", 1),
+        (["gfx11-generic"], "gfx1152", "6.4", 1),
+        (["gfx9-generic"], "gfx906", "7.2", 1),
+        (["gfx9-generic"], "gfx900", "7.2", 0),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_matching_follows_the_given_rocm(audit, bundle, target, rocm, code):
     run = audit(one(bundle), "--require", target, "--rocm", rocm)

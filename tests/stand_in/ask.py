@@ -39,18 +39,22 @@ def devices(hip, files):
 
 
 def gemm(hip):
-    """Whether rocBLAS loads its kernels and queues one product on device 0."""
+    """Whether a product on device 0 dispatches a kernel. rocBLAS 5.5 reports success without."""
     rocblas = library("rocblas")
     handle, memory, one = ctypes.c_void_p(), ctypes.c_void_p(), ctypes.byref(ctypes.c_float(1))
     size, plain = 256, 111
     matrix = (memory, size)
-    return not (
-        hip.hipMalloc(ctypes.byref(memory), ctypes.c_size_t(1 << 22))
-        or rocblas.rocblas_create_handle(ctypes.byref(handle))
-        or rocblas.rocblas_sgemm(
-            handle, plain, plain, size, size, size, one, *matrix, *matrix, one, *matrix
-        )
-    )
+    kernels = ctypes.c_int.in_dll(ctypes.CDLL(None), "stand_in_kernels")
+
+    def fails():
+        arguments = (handle, plain, plain, size, size, size, one, *matrix, *matrix, one, *matrix)
+        return rocblas.rocblas_sgemm(*arguments) or hip.hipDeviceSynchronize()
+
+    hip.hipMalloc(ctypes.byref(memory), ctypes.c_size_t(1 << 22))
+    if rocblas.rocblas_create_handle(ctypes.byref(handle)) or fails():
+        return False
+    before = kernels.value  # the first call also copies memory, with HIP's own kernels
+    return not fails() and kernels.value > before
 
 
 def answer(job):

@@ -5,6 +5,7 @@ STAND_IN_LAB names the folder, which `python -m tools.check_runtime` fills.
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -60,6 +61,26 @@ class Rocm:
         subprocess.run(command, check=True)
         (self.root / "installed").touch()
 
+    def copy_records(self, machine):
+        """Give a machine the runtime's file names and package records, and return the variables
+        with which it is found there. That is enough for the machine as a sysroot."""
+        for name in ("usr", "var", "conda"):
+            shutil.rmtree(machine / name, ignore_errors=True)
+        prefix = machine if self.is_debian else machine / "conda"
+        lib = self.libraries[1:] if self.is_debian else "lib"
+        records = "var/lib/dpkg/status" if self.is_debian else "conda-meta/hip-runtime-amd-*"
+        for file in (*self.root.glob(f"{lib}/lib*64.so.*"), *self.root.glob(records)):
+            copy = prefix / file.relative_to(self.root)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(b"" if ".so." in file.name else file.read_bytes())
+        return {} if self.is_debian else {"CONDA_PREFIX": "/conda"}
+
+    def gfxctl(self, machine, *arguments, **options):
+        """gfxctl's JSON, as a user of that machine gets it."""
+        done = self.run(machine, sys.executable, "-m", "gfxctl", *arguments, **options)
+        assert done.returncode in (0, 1, 3), done.stderr
+        return json.loads(done.stdout)
+
     def run(self, machine, *command, env=(), stdin="", seconds=60):
         """A program on the machine. In Debian's folder it sees the machine's /sys and /dev."""
         # amdsmi opens libdrm by its name, under which the lab has the stand-in.
@@ -68,6 +89,7 @@ class Rocm:
             "LD_LIBRARY_PATH": self.lab / "driver",
         }
         variables |= {"STAND_IN_ROOT": machine, "PATH": "/usr/bin:/usr/sbin", **dict(env)}
+        variables["AMD_COMGR_CACHE"] = "0"  # it would hand one machine's unpacked code to the next
         start = ["env"]
         if self.is_debian:
             seen = (tempfile.gettempdir(), self.lab, REPO, sys.prefix, sys.base_prefix)
@@ -106,8 +128,8 @@ def build_driver(lab):
     """It needs a C compiler and libdrm's headers, which the kernel's own include as drm/."""
     folder = lab / "driver"
     folder.mkdir(parents=True, exist_ok=True)
-    links = {"drm": "/usr/include/libdrm"}
-    for name, target in links.items():
+    links = dict.fromkeys(("libdrm.so.2", "libdrm_amdgpu.so", "libdrm_amdgpu.so.1"), "kfd.so")
+    for name, target in {**links, "drm": "/usr/include/libdrm"}.items():
         (folder / name).unlink(missing_ok=True)
         (folder / name).symlink_to(target)
     flags = [f"-I{folder}", "-I/usr/include/libdrm", "-shared", "-fPIC", "-O1"]

@@ -2,8 +2,6 @@
 
 import random
 import runpy
-import shutil
-from pathlib import Path
 
 import pytest
 
@@ -68,24 +66,8 @@ def module(gfxctl, tmp_path):
     return runpy.run_path(str(tmp_path / "gates.py"))
 
 
-def _give_rocm(root, rocm):
-    """The names of the runtime's files and its package records, for the machine as a sysroot."""
-    for name in ("usr", "var", "conda"):
-        shutil.rmtree(root / name, ignore_errors=True)
-    inside = Path(rocm.libraries).relative_to("/") if rocm.is_debian else Path("lib")
-    prefix = root if rocm.is_debian else root / "conda"
-    (prefix / inside).mkdir(parents=True)
-    for file in (rocm.root / inside).glob("lib*64.so.*"):
-        (prefix / inside / file.name).touch()
-    records = "var/lib/dpkg/status" if rocm.is_debian else "conda-meta/hip-runtime-amd-*"
-    for file in rocm.root.glob(records):
-        (copy := prefix / file.relative_to(rocm.root)).parent.mkdir(parents=True)
-        shutil.copy(file, copy)
-    return {} if rocm.is_debian else {"CONDA_PREFIX": "/conda"}
-
-
 def test_the_devices_and_their_order_are_hips(rocm, settings, module):
-    (env, *_) = [_give_rocm(root, rocm) for root in {job["machine"] for job in settings}]
+    (env, *_) = [rocm.copy_records(root) for root in {job["machine"] for job in settings}]
     differences, lengths = [], []
     for job, answer in zip(settings, rocm.ask(settings), strict=True):
         # Where HIP crashes, a program has no GPU.

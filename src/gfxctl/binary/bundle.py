@@ -8,11 +8,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from gfxctl.binary import ids
-from gfxctl.binary.code_object import read_code_object
+from gfxctl.binary.code_object import object_format, read_code_object
 from gfxctl.binary.compression import Decoded, Method
-from gfxctl.binary.limits import BUNDLE_ENTRIES, BUNDLES, ID_BYTES, Budget, Refused
+from gfxctl.binary.limits import BUNDLE_ENTRIES, BUNDLES, ID_BYTES, TABLE_BYTES, Budget, Refused
 from gfxctl.binary.model import Bundle
 from gfxctl.binary.readers import Reader, skip_zeros
+from gfxctl.target import SPIRV
 
 PLAIN = b"__CLANG_OFFLOAD_BUNDLE__"
 COMPRESSED = b"CCOB"
@@ -25,35 +26,38 @@ _HEADERS = {1: ("<I", 20), 2: ("<II", 24), 3: ("<QQ", 32)}
 
 class Bundles(NamedTuple):
     found: list[Bundle]
-    is_compressed: bool  # whether any is
+    formats: frozenset[str]
     has_gap: bool  # more zeros than alignment needs, where a bundle may have been
 
 
 def read_bundles(section: Reader, budget: Budget) -> Bundles:
     """A row of bundles, one per translation unit, with zeros between."""
     found: list[Bundle] = []
-    is_compressed, has_gap, end = False, False, 0
+    formats: set[str] = set()
+    has_gap, end = False, 0
     for _ in range(BUNDLES + 1):
         offset = skip_zeros(section, end)
         has_gap = has_gap or offset - end > (_ALIGNMENT if end else 0)
         if offset == section.size:
-            return Bundles(found, is_compressed, has_gap)
-        is_compressed = is_compressed or section.peek(offset, len(COMPRESSED)) == COMPRESSED
-        bundle, size = read_bundle(section.rest(offset), budget)
+            return Bundles(found, frozenset(formats), has_gap)
+        bundle, size = read_bundle(section.rest(offset), budget, formats)
         if bundle is not None:
             found.append(bundle)
         end = offset + size
     raise Refused(f"goes past the limit of {BUNDLES:,} bundles")
 
 
-def read_bundle(reader: Reader, budget: Budget) -> tuple[Bundle | None, int]:
-    """The targets of the bundle at the start (None if it is not for AMD GPUs), and its size."""
+def read_bundle(reader: Reader, budget: Budget, formats: set[str]) -> tuple[Bundle | None, int]:
+    """The targets of the bundle at the start (None if it is not for AMD GPUs), and its size.
+
+    The versions of its compression and of its code objects are added to `formats`.
+    """
     if reader.peek(0, len(COMPRESSED)) == COMPRESSED:
-        return _read_compressed(reader, budget)
-    return _read_plain(reader)
+        return _read_compressed(reader, budget, formats)
+    return _read_plain(reader, formats)
 
 
-def _read_plain(reader: Reader) -> tuple[Bundle | None, int]:
+def _read_plain(reader: Reader, formats: set[str]) -> tuple[Bundle | None, int]:
     if reader.peek(0, len(PLAIN)) != PLAIN:
         raise Refused("is corrupt or in a new format: where a bundle should start, none does")
     (count,) = reader.unpack("<Q", len(PLAIN), "a bundle's header")
@@ -62,7 +66,7 @@ def _read_plain(reader: Reader) -> tuple[Bundle | None, int]:
             f"is corrupt: a bundle claims {count:,} entries (the limit is {BUNDLE_ENTRIES:,})"
         )
     at, end = len(PLAIN) + 8, 0
-    targets, for_amd = set(), False
+    targets, starts, for_amd = set(), [], False
     for _ in range(count):
         offset, size, length = reader.unpack("<QQQ", at, "a bundle's entry")
         if not 0 < length <= ID_BYTES:
@@ -77,11 +81,18 @@ def _read_plain(reader: Reader) -> tuple[Bundle | None, int]:
             code = reader.window(offset, size, "a bundle's code")
             end = max(end, offset + size)
             if text is not None:
-                targets.add(ids.from_target_id(text) if text else read_code_object(code))
+                targets.add(target := ids.from_target_id(text) if text else read_code_object(code))
+                starts += [] if target.processor == SPIRV else [(target.is_generic, offset)]
+    # One run of clang gives all one version, and only the first is near in a compressed stream.
+    # Generic code is always of the version that brought it, so it speaks last.
+    if starts and (first := min(starts)[1]) < TABLE_BYTES // 2:
+        formats |= object_format(reader.peek(first, 16))
     return frozenset(targets) if for_amd else None, max(at, end)
 
 
-def _read_compressed(reader: Reader, budget: Budget) -> tuple[Bundle | None, int]:
+def _read_compressed(
+    reader: Reader, budget: Budget, formats: set[str]
+) -> tuple[Bundle | None, int]:
     version, method = reader.unpack("<HH", len(COMPRESSED), "a compressed bundle's header")
     if version not in _HEADERS or method not in _METHODS:
         raise Refused(
@@ -93,7 +104,8 @@ def _read_compressed(reader: Reader, budget: Budget) -> tuple[Bundle | None, int
     packed_size = (total[0] if total else reader.size) - header
     packed = reader.window(header, packed_size, "a compressed bundle")
     plain = Decoded(packed, _METHODS[method], raw_size)
-    bundle, _ = _read_plain(plain)
+    bundle, _ = _read_plain(plain, formats)
+    formats.add(f"compressed-{version}")
     if not total:  # version 1 does not say where it ends
         budget.spend(raw_size)
         packed_size = plain.packed_size()

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from gfxctl.binary import aotriton, kpack
 from gfxctl.binary.bundle import read_bundles
-from gfxctl.binary.code_object import read_code_object
+from gfxctl.binary.code_object import object_format, read_code_object
 from gfxctl.binary.formats import Code
 from gfxctl.binary.host_file import read_elf_file, read_windows_file
 from gfxctl.binary.limits import Budget, Refused
@@ -36,13 +36,13 @@ def read_code(
             raise Refused("is LLVM bitcode, whose targets gfxctl reads only once it is linked")
         return None
     bundles: Iterable[Bundle]
-    is_compressed = False
+    formats = object_format(reader.peek(0, 16))
     if found == "bundle":
-        bundles, is_compressed, _ = read_bundles(reader, budget)
+        bundles, formats, _ = read_bundles(reader, budget)
     elif found == "offload":
         bundles = read_offload_binaries(reader)
     else:
         target = Target(SPIRV) if found == "spirv" else read_code_object(reader, file_name)
         bundles = [frozenset([target])]
     code = holding("code-object", bundles)
-    return replace(code, is_compressed=is_compressed) if code.bundles else None
+    return replace(code, formats=formats, is_bare=found == "code-object") if code.bundles else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from gfxctl.binary import ids
 from gfxctl.binary.compression import corruption
-from gfxctl.binary.elf import Elf
+from gfxctl.binary.elf import MAGIC, Elf
 from gfxctl.binary.limits import TABLE_BYTES, Refused
 from gfxctl.binary.readers import Reader, Stream
 from gfxctl.data import chips
@@ -12,6 +12,12 @@ from gfxctl.target import Target
 
 _OS_ABI_HSA = 64
 _NT_AMDGPU_METADATA = 32
+
+
+def object_format(head: bytes) -> frozenset[str]:
+    """The version of the code object that starts so, which is two more than its ABI version."""
+    is_hsa = head.startswith(MAGIC) and len(head) > 8 and head[7] == _OS_ABI_HSA
+    return frozenset([f"object-{head[8] + 2}"] if is_hsa else [])
 
 
 def read_code_object(reader: Reader, file_name: str = "") -> Target:

@@ -5,13 +5,17 @@ https://learn.microsoft.com/en-us/windows/win32/debug/pe-format
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import struct
+from collections.abc import Callable, Iterator
 
 from gfxctl.binary.elf import Section, check_section_count
 from gfxctl.binary.limits import ID_BYTES, Refused
 from gfxctl.binary.readers import Reader
 
 _SECTION_BYTES = 40
+_PE32_PLUS = 0x20B
+_IMPORTS = 120  # where its optional header has the import table's address
+_MOST_IMPORTS = 256
 # An image keeps only 8 characters of a name.
 _FULL_NAMES = {
     ".hip_fat": ".hip_fatbin",
@@ -19,6 +23,31 @@ _FULL_NAMES = {
     ".kpackrf": ".rocm_kpack_ref",
     ".llvm.of": ".llvm.offloading",
 }
+
+
+def imported_libraries(reader: Reader) -> Iterator[str]:
+    """The DLLs in a 64-bit image's import table."""
+    if reader.peek(0, 2) != b"MZ":
+        return
+    start = reader.unpack("<I", 60, "the DOS header")[0] + 4
+    count, optional, magic = reader.unpack("<2xH12xH2xH", start, "the COFF header")
+    if magic != _PE32_PLUS or optional < _IMPORTS + 8:
+        return
+    table = reader.read(start + 20 + optional, count * _SECTION_BYTES, "the section table")
+    places = list(struct.iter_unpack("<12xIII16x", table))
+
+    def offset(address: int) -> int:
+        for virtual, size, raw in places:
+            if 0 <= address - virtual < size:
+                return int(raw + address - virtual)
+        raise Refused("is corrupt: its import table lies outside its sections")
+
+    (address,) = reader.unpack("<I", start + 20 + _IMPORTS, "the optional header")
+    for index in range(_MOST_IMPORTS if address else 0):
+        (name,) = reader.unpack("<12xI", offset(address) + 20 * index, "the import table")
+        if not name:
+            return
+        yield reader.peek(offset(name), ID_BYTES).partition(b"\0")[0].decode("ascii", "replace")
 
 
 def coff_sections(reader: Reader, wanted: Callable[[str], bool]) -> list[Section]:

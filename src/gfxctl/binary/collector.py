@@ -14,6 +14,7 @@ from gfxctl.binary.images import Image, Images, is_image
 from gfxctl.binary.kernel_folders import ImagesFolder, KernelFolder, Part
 from gfxctl.binary.limits import Refused
 from gfxctl.binary.model import DeviceCode, Package, PackageKind, join, unreadable
+from gfxctl.binary.own_rocm import Mark, is_mark
 from gfxctl.binary.tree import File, Folder, Link, find
 from gfxctl.binary.visitor import MISNAMED
 from gfxctl.errors import Notice
@@ -44,6 +45,8 @@ class Collector:
         self._folders: dict[tuple[Package, str, type], KernelFolder] = {}
         self._complaints: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self.files: list[DeviceCode] = []
+        self.marks: list[Mark] = []
+        self._subfolders: dict[tuple[Package, str], set[str]] = defaultdict(set)
         self.read = 0
         self.ignored: Counter[str] = Counter()
 
@@ -54,6 +57,9 @@ class Collector:
             self._add_folder(
                 name, file.inside, self._package("archive", name, file.inside, package)
             )
+        if is_mark(name):
+            text = (file.document or b"").decode(errors="replace")
+            self.marks.append(Mark(package, package.inner(name), text))
         is_claimed = self._add_tensile(name, code, package) or self._add_image(name, file, package)
         if code and (not is_claimed or code.state == "unknown"):
             self.files.append(replace(code, input=self._given, name=name, package=package))
@@ -67,6 +73,12 @@ class Collector:
             self._complain(
                 "not-a-binary", name, "is named like a binary but holds text, and was skipped"
             )
+
+    def add_subfolder(self, name: str, package: Package | None = None) -> None:
+        """Even an empty one counts, if it is named for a GPU."""
+        parent, last = posixpath.split(name)
+        if ids.without_targets(last) == "*":
+            self._subfolders[package or self._top, parent].add(last)
 
     def add_images(self, name: str, images: list[Image], outer: Package | None = None) -> None:
         if images[1:]:
@@ -108,6 +120,7 @@ class Collector:
                 inner = join(path, name)
                 if isinstance(node, Folder):
                     pending.append((inner, node))
+                    self.add_subfolder(join(outer, inner), package)
                     continue
                 if isinstance(node, Link):
                     target = find(root, inner) if is_loaded_by_name(inner) else None
@@ -141,7 +154,7 @@ class Collector:
         if is_table:
             folder.add_table(name)
             return code is None
-        folder.add_code(name, code.targets if code else None)
+        folder.add_code(name, code)
         if code is None:
             self._by_name(name)
         return True
@@ -169,9 +182,10 @@ class Collector:
         return True
 
     def kernel_folders(self) -> Iterator[Part]:
-        return (
-            Part(package, name, kernels) for (package, name, _), kernels in self._folders.items()
-        )
+        for (package, name, _), kernels in self._folders.items():
+            if isinstance(kernels, tensile.TensileFolder):
+                kernels.subfolders |= self._subfolders[package, name]
+            yield Part(package, name, kernels)
 
     def warnings(self) -> list[Notice]:
         notices = []

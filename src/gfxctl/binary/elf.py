@@ -6,17 +6,23 @@ which costs a pass over a compressed member each time and trusts their counts.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import os
+import struct
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice, takewhile
 from typing import Any, Literal
 
-from gfxctl.binary.limits import DEVICE_SECTIONS, ID_BYTES, Refused
+from gfxctl.binary.limits import DEVICE_SECTIONS, ID_BYTES, KIB, Refused
 from gfxctl.binary.readers import Reader
 
 MAGIC = b"\x7fELF"
 _SHN_XINDEX = 0xFFFF
 _SHF_GROUP = 0x200
+_DT_STRTAB = 5
+_MOST = 1024  # program headers, and dynamic entries
+_TEXT = 32 * KIB  # Spack's search paths are long
 
 
 @dataclass(frozen=True)
@@ -92,6 +98,30 @@ class Elf:
         if entry.sh_type == "SHT_NOBITS":
             return None
         return self._reader.window(entry.sh_offset, entry.sh_size, f"the section {name!r}")
+
+    def dynamic_strings(self, tags: Container[int]) -> list[tuple[int, str]]:
+        """The dynamic entries of these tags, whose values are texts, as the loader finds them."""
+        header, layout = self.header, self._layouts.Elf_Phdr
+        starts = (header.e_phoff + at * header.e_phentsize for at in range(header.e_phnum))
+        segments = [self._parse(layout, at, "the program headers") for at in islice(starts, _MOST)]
+        pair = ("<" if self._order == "little" else ">") + ("QQ" if self._word == 8 else "II")
+        entries: list[tuple[int, int]] = []
+        for segment in [each for each in segments if each.p_type == "PT_DYNAMIC"][:1]:
+            size = min(segment.p_filesz // (2 * self._word), _MOST) * 2 * self._word
+            data = self._reader.read(segment.p_offset, size, "the dynamic section")
+            entries += takewhile(lambda entry: entry[0], struct.iter_unpack(pair, data))
+        if not (wanted := [entry for entry in entries if entry[0] in tags]):
+            return []
+        address = dict(entries).get(_DT_STRTAB, -1)
+        for each in segments:
+            if each.p_type == "PT_LOAD" and 0 <= address - each.p_vaddr < each.p_filesz:
+                table = each.p_offset + address - each.p_vaddr
+                texts = {
+                    at: self._reader.peek(table + at, _TEXT)
+                    for at in sorted(at for _, at in wanted)
+                }
+                return [(tag, os.fsdecode(texts[at].partition(b"\0")[0])) for tag, at in wanted]
+        raise Refused("is corrupt: the names of the libraries that it needs lie outside it")
 
     def notes(self) -> Iterator[tuple[bytes, int, Reader]]:
         """The owner, type and content of the first few notes in `.note`."""

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 
 from gfxctl.archive_formats import archive_format
 from gfxctl.binary import ids
 from gfxctl.binary.bundle import PLAIN, read_bundles
 from gfxctl.binary.elf import Elf, Section
 from gfxctl.binary.kpack import read_reference
-from gfxctl.binary.limits import Budget, Refused
+from gfxctl.binary.limits import ID_BYTES, Budget, Refused
 from gfxctl.binary.model import Bundle, DeviceCode, holding
+from gfxctl.binary.needs import needs_of
 from gfxctl.binary.offload import read_offload_binaries
 from gfxctl.binary.readers import Reader
 from gfxctl.binary.search import search
@@ -34,9 +37,15 @@ def read_elf_file(reader: Reader, budget: Budget) -> DeviceCode | None:
     sections = elf.sections(_wanted)
     _refuse_appended(reader, elf.table_end)
     if sections is not None:
-        return _read_sections(sections, reader, budget)
-    bundles, loose = search(reader, budget)
-    return holding("host", bundles) if bundles else _data(loose)
+        code = _read_sections(sections, reader, budget)
+    else:
+        bundles, loose, formats = search(reader, budget)
+        code = replace(holding("host", bundles), formats=formats) if bundles else _data(loose)
+    return code and replace(code, os="linux", hip_library=_hip(needs_of(elf).libraries))
+
+
+def _hip(libraries: Iterable[str]) -> str | None:
+    return next((name[:ID_BYTES] for name in libraries if "amdhip64" in name.lower()), None)
 
 
 def _refuse_appended(reader: Reader, end: int) -> None:
@@ -47,9 +56,10 @@ def _refuse_appended(reader: Reader, end: int) -> None:
 
 
 def read_windows_file(reader: Reader, budget: Budget) -> DeviceCode | None:
-    from gfxctl.binary.coff import coff_sections
+    from gfxctl.binary.coff import coff_sections, imported_libraries
 
-    return _read_sections(coff_sections(reader, _wanted), reader, budget)
+    code = _read_sections(coff_sections(reader, _wanted), reader, budget)
+    return code and replace(code, os="windows", hip_library=_hip(imported_libraries(reader)))
 
 
 def _read_sections(sections: list[Section], file: Reader, budget: Budget) -> DeviceCode | None:
@@ -62,7 +72,7 @@ def _read_sections(sections: list[Section], file: Reader, budget: Budget) -> Dev
         return DeviceCode("host", state="external", reference=reference)
 
     bundles: Counter[Bundle] = Counter()
-    relocatable, is_compressed = set(), False
+    relocatable, formats = set(), frozenset[str]()
     for name, data in stored:
         if name == _FATBIN:
             row = read_bundles(data, budget)
@@ -73,7 +83,7 @@ def _read_sections(sections: list[Section], file: Reader, budget: Budget) -> Dev
                     f"is corrupt: it has zeros in place of some of its {wrappers} bundles"
                 )
             bundles.update(row.found)
-            is_compressed = is_compressed or row.is_compressed
+            formats |= row.formats
         elif name == _OFFLOADING:
             bundles.update(read_offload_binaries(data))
         elif name.startswith(_RDC) and (text := ids.after_triple(name)) is not None and data.size:
@@ -81,7 +91,7 @@ def _read_sections(sections: list[Section], file: Reader, budget: Budget) -> Dev
     if relocatable:
         bundles[frozenset(relocatable)] += 1
     if bundles:
-        return DeviceCode("host", bundles, is_compressed=is_compressed)
+        return DeviceCode("host", bundles, formats=formats)
 
     names = {section.name for section in sections}
     if ".text" in names and ".text" not in by_name and _WRAPPERS not in by_name:
@@ -92,7 +102,7 @@ def _read_sections(sections: list[Section], file: Reader, budget: Budget) -> Dev
         note = "registers device code that another file must supply when it is linked or loaded"
         return DeviceCode("host", state="external", note=note)
     found = [search(data, budget) for name, data in stored if name in _DATA]
-    return _data([bundle for bundles, loose in found for bundle in bundles + loose])
+    return _data([bundle for bundles, loose, _ in found for bundle in bundles + loose])
 
 
 def _data(found: list[Bundle]) -> DeviceCode | None:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import stat
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
+from itertools import filterfalse
 from pathlib import Path
 
 from gfxctl.binary import tensile
@@ -15,6 +16,7 @@ from gfxctl.binary.images import Images, is_image
 from gfxctl.binary.kernel_folders import judged_together
 from gfxctl.binary.kpack_search import with_kpacks
 from gfxctl.binary.model import Inventory, join, unreadable
+from gfxctl.binary.own_rocm import with_own_rocm
 from gfxctl.binary.tree import SPECIAL, File
 from gfxctl.binary.visitor import Progress, visit_file
 from gfxctl.errors import InputError, Notice
@@ -26,19 +28,23 @@ def _silent(name: str, size: int) -> None:
 
 
 def take_inventory(
-    paths: Iterable[str | Path], progress: Progress = _silent, resolve: Resolve = real_path
+    paths: Iterable[str | Path],
+    progress: Progress = _silent,
+    resolve: Resolve = real_path,
+    is_wanted: Callable[[str], bool] | None = None,
 ) -> Inventory:
     """Each file or kernel folder under `paths` that holds or refers to device code.
 
     A file that cannot be read is listed as unknown; only a path that is not there is an error.
     `resolve` follows symbolic links, and can keep them inside a saved machine's root.
+    Of a folder, only the names that `is_wanted` takes are read, at every depth.
     """
     inputs = {given: check_path(given, resolve) for given in map(str, paths)}
     collectors = []
     for given, path in inputs.items():
         if path.is_dir():
             collector = Collector(given, path.as_posix())
-            walk(path, resolve, _FolderReader(collector, progress, resolve))
+            walk(path, resolve, _FolderReader(collector, progress, resolve, is_wanted))
         else:
             collector = Collector(given)
             collector.add("", visit_file(path, "", progress))
@@ -56,7 +62,7 @@ def take_inventory(
             hint = "Reinstall the package that owns it."
             warnings.append(Notice("kernel-code-absent", f"{quoted(code.path, 400)} {why}.", hint))
     return Inventory(
-        tuple(with_kpacks(files, resolve)),
+        tuple(with_own_rocm(with_kpacks(files, resolve), [m for c in collectors for m in c.marks])),
         tuple(warnings),
         sum(each.read for each in collectors),
         sum((each.ignored for each in collectors), Counter()),
@@ -83,8 +89,15 @@ def check_path(given: str, resolve: Resolve = real_path) -> Path:
 
 
 class _FolderReader(Visitor):
-    def __init__(self, collector: Collector, progress: Progress, resolve: Resolve) -> None:
+    def __init__(
+        self,
+        collector: Collector,
+        progress: Progress,
+        resolve: Resolve,
+        is_wanted: Callable[[str], bool] | None,
+    ) -> None:
         self._collector, self._progress, self._resolve = collector, progress, resolve
+        self._is_wanted = is_wanted
 
     def folder(self, name: str, path: Path, names: Collection[str]) -> Collection[str]:
         @cache
@@ -97,6 +110,9 @@ class _FolderReader(Visitor):
             except (OSError, ValueError):
                 return None
 
+        self._collector.add_subfolder(name)
+        if self._is_wanted:
+            return set(filterfalse(self._is_wanted, names))
         if not is_image(names, open_file):
             return ()
         images = Images(names, open_file)

@@ -28,6 +28,14 @@ class Coverage:
     around: tuple[str, str] | None = None  # the reason before and after the device, if it names it
     bundles: int = 0  # how many have code for the device
     shadowed_by: str | None = None  # the kpack archive that keeps the runtime from the others
+    is_most: bool = False  # with "some": a library that has the device in half its bundles or more
+    need: str | None = None  # a few words, if the OS or the ROCm is the obstacle and not the target
+    part: str | None = None  # the file that the reason is about, if it is not the one asked about
+
+    @property
+    def runs(self) -> bool | None:
+        """Sound libraries build a few of their files for some targets only, so most will do."""
+        return None if self.extent == "unknown" else self.extent == "all" or self.is_most
 
 
 def about(extent: Extent, before: str, device: Target, after: str = "") -> Coverage:
@@ -68,7 +76,7 @@ def coverage(code: DeviceCode, device: Target, members: Members) -> Coverage:
         some = about("some", "has only an index or only code objects for", device)
     else:
         some = about("some", "has code for", device, f" in only {sure[best]} of {total} bundles")
-    return replace(some, bundles=sure[best])
+    return replace(some, bundles=sure[best], is_most=not by_name and 2 * sure[best] >= total)
 
 
 def _choices(setting: bool | None) -> tuple[bool, ...]:

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from gfxctl.binary.ids import from_file_name
 from gfxctl.errors import Notice
-from gfxctl.target import Target, sort_key
+from gfxctl.target import Target, is_processor, sort_key
+from gfxctl.version import Version, hip_major
 
 Bundle = frozenset[Target]
 State = Literal["embedded", "external", "unknown"]
@@ -41,6 +43,16 @@ class FirstArchive(NamedTuple):
     bundles: int  # how many of the library's it holds
 
 
+class OwnRocm(NamedTuple):
+    """A HIP runtime that came in the same package as the code. None is what it does not tell."""
+
+    root: str  # in the package
+    version: Version | None
+    is_exact: bool = True  # False where only the first two numbers are known
+    major: int | None = None  # the number in its library's name
+    is_debian: bool = False
+
+
 PackageKind = Literal["folder", "archive", "image"]
 
 
@@ -63,12 +75,19 @@ class Package:
         """Whether both can be installed. Two that hold the same file are rival builds."""
         if other is self:
             return True
-        return self._image is other._image and self.paths.isdisjoint(other.paths)
+        return self.image is other.image and self.paths.isdisjoint(other.paths)
+
+    def is_installed_with(self, other: Package) -> bool:
+        """Whether its programs find the other's libraries: in one image, or as wheels."""
+        if self.image or other.image:
+            return other is self.image
+        are_wheels = all((each.name or each.input).endswith(".whl") for each in (self, other))
+        return other is self or (are_wheels and self.goes_with(other))
 
     @property
-    def _image(self) -> Package | None:
+    def image(self) -> Package | None:
         """An image is complete: nothing from outside is installed into it."""
-        return self if self.kind == "image" else self.outer and self.outer._image
+        return self if self.kind == "image" else self.outer and self.outer.image
 
 
 @dataclass(frozen=True)
@@ -88,10 +107,27 @@ class DeviceCode:
     contents: Mapping[str, Mapping[int, Bundle]] = field(default_factory=dict)  # of a kpack
     listed: frozenset[Target] = frozenset()  # the target IDs that a kpack says it is for
     first_archives: Mapping[Target, FirstArchive] = field(default_factory=dict)
-    is_compressed: bool = False  # whether any bundle is
+    formats: frozenset[str] = frozenset()  # such as object-6 or compressed-3, in any bundle
+    is_bare: bool = False  # a code object that is in no bundle
+    os: Literal["linux", "windows"] | None = None  # of a host file
+    hip_library: str | None = None  # the HIP runtime that it links, such as libamdhip64.so.6
+    rocm: OwnRocm | None = None
     # Of a kernel folder: the processors with a file that is not code, and whether it has no code.
     named_only: frozenset[str] = frozenset()
     lacks_code: bool = False
+    # Of an installed kernel folder: the files that must load too, and copies that may serve.
+    requires: tuple[DeviceCode, ...] = ()
+    rivals: tuple[DeviceCode, ...] = ()
+
+    @property
+    def hip(self) -> int | None:
+        return hip_major(self.hip_library) if self.hip_library else None
+
+    def may_concern(self, device: Target) -> bool:
+        """A damaged kernel file that is named after one GPU says nothing about another."""
+        named = from_file_name(self.name) if self.state == "unknown" else None
+        is_family = named is not None and not is_processor(named.processor)
+        return named is None or is_family or named.processor == device.processor
 
     @property
     def path(self) -> str:

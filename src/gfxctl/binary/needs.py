@@ -2,8 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from gfxctl.binary.elf import Elf
+from gfxctl.binary.limits import Refused
+from gfxctl.binary.readers import FileReader
+
+_NEEDED, _RPATH, _RUNPATH = 1, 15, 29
 
 
 class Needs(NamedTuple):
@@ -12,24 +19,18 @@ class Needs(NamedTuple):
     runpath: tuple[str, ...] = ()
 
 
+def needs_of(elf: Elf) -> Needs:
+    texts = elf.dynamic_strings({_NEEDED, _RPATH, _RUNPATH})
+    rpath, runpath = (
+        tuple(folder for tag, text in texts if tag == kind for folder in text.split(":") if folder)
+        for kind in (_RPATH, _RUNPATH)
+    )
+    return Needs(tuple(text for tag, text in texts if tag == _NEEDED), rpath, runpath)
+
+
 def read_needs(path: Path) -> Needs | None:
     """None for a file that is not ELF, or whose dynamic section cannot be read."""
-    from elftools.elf.elffile import ELFFile
-
-    if not path.is_file():
-        return None
-    try:
-        with path.open("rb") as stream:
-            segments = ELFFile(stream).iter_segments("PT_DYNAMIC")
-            tags = [tag for segment in segments for tag in segment.iter_tags()]  # type: ignore[attr-defined]
-    except Exception:  # pyelftools raises all kinds on a damaged file
-        return None
-
-    def values(name: str) -> list[str]:
-        return [getattr(tag, name) for tag in tags if hasattr(tag, name)]
-
-    rpath, runpath = (
-        tuple(folder for value in values(name) for folder in value.split(":") if folder)
-        for name in ("rpath", "runpath")
-    )
-    return Needs(tuple(values("needed")), rpath, runpath)
+    if path.is_file():
+        with suppress(OSError, Refused), path.open("rb") as file:
+            return needs_of(Elf(FileReader(file, path.stat().st_size)))
+    return None

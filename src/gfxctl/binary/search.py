@@ -28,9 +28,10 @@ def find(reader: Reader, *magics: bytes) -> Iterator[tuple[int, bytes]]:
         yield from sorted(hits)
 
 
-def search(reader: Reader, budget: Budget) -> tuple[list[Bundle], list[Bundle]]:
-    """The valid bundles, and the code objects outside any bundle."""
+def search(reader: Reader, budget: Budget) -> tuple[list[Bundle], list[Bundle], frozenset[str]]:
+    """The valid bundles, the code objects outside any bundle, and the bundles' formats."""
     bundles, loose, end, false_leads = [], [], 0, 0
+    formats: set[str] = set()
     for count, (offset, magic) in enumerate(find(reader, PLAIN, COMPRESSED, _CODE_OBJECT)):
         if count >= BUNDLES:
             raise Refused(f"goes past the limit of {BUNDLES:,} bundles")
@@ -40,10 +41,10 @@ def search(reader: Reader, budget: Budget) -> tuple[list[Bundle], list[Bundle]]:
             if magic == _CODE_OBJECT:
                 loose.append(frozenset([read_code_object(reader.rest(offset))]))
             else:
-                bundle, size = read_bundle(reader.rest(offset), budget)
+                bundle, size = read_bundle(reader.rest(offset), budget, formats)
                 bundles += [bundle] if bundle else []
                 end = offset + size
         except Refused:  # compilers and runtimes hold these magics as plain strings
             if (false_leads := false_leads + 1) > _FALSE_LEADS:
                 raise Refused("is corrupt: its data is full of broken bundles") from None
-    return bundles, loose
+    return bundles, loose, frozenset(formats)

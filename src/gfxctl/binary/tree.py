@@ -21,7 +21,7 @@ class File(NamedTuple):
     ignored: str | None = None  # completes "files that are ..."
     inside: Folder | None = None  # of an archive, as far as it could be read
     is_unfinished: bool = False  # a tar archive that is sound but for its missing end mark
-    # These two are kept only for what is named like a part of an image.
+    # These two are kept only for a part of an image, or a file that states a ROCm's version.
     digest: str | None = None
     document: bytes | None = None
     is_compressed: bool = False

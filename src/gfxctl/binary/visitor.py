@@ -17,6 +17,7 @@ from gfxctl.binary.code_files import read_code
 from gfxctl.binary.compression import Method
 from gfxctl.binary.limits import MEMBER_BYTES, MIB, NESTING, Budget, Refused, Stopped
 from gfxctl.binary.model import Bundle, DeviceCode, join, unreadable
+from gfxctl.binary.own_rocm import STATEMENTS
 from gfxctl.binary.readers import (
     CHUNK,
     IN_MEMORY,
@@ -82,6 +83,11 @@ class _Visitor:
         try:
             if name and images.may_be_part(name):
                 return self._read_part(reader, name, depth, file_name, cost)
+            if name.endswith(STATEMENTS) and reader.size <= _EMPTY_TAR_BYTES:
+                document = reader.peek(0, reader.size)
+                if formats.is_plain(document):
+                    reader.verify()
+                    return _OTHER._replace(document=document)
             return self._read(reader, name, depth, file_name, cost)
         except Refused as refusal:
             return File(unreadable(str(refusal)))
@@ -196,7 +202,8 @@ class _Visitor:
         self._progress(name, 0)
         try:
             # Most members need no reader. Whatever is in doubt gets one, and the reason from it.
-            if member.skim and not formats.expected(name) and not images.may_be_part(name):
+            is_wanted = images.may_be_part(name) or name.endswith(STATEMENTS)
+            if member.skim and not formats.expected(name) and not is_wanted:
                 head = member.skim(_is_worth_verifying(name, member.size))
                 if head is not None and formats.is_plain(head):
                     self._budget.check(member.inflated_size)
@@ -264,7 +271,8 @@ class _Visitor:
         bundles: Counter[Bundle] = Counter()
         for code in objects:
             bundles.update(code.bundles)
-        whole = DeviceCode("host", bundles, is_compressed=any(o.is_compressed for o in objects))
+        held = frozenset(name for code in objects for name in code.formats)
+        whole = DeviceCode("host", bundles, formats=held, os=objects[0].os if objects else None)
         if problem:
             return File(replace(whole, state="unknown", note=problem), inside=inside)
         return File(whole if bundles else None, inside=inside)

@@ -20,7 +20,8 @@ Require = Annotated[
     typer.Option(
         "--require",
         metavar="TARGETS",
-        help="Exit 1 if a file lacks one of these targets or groups, such as gfx942,rdna4.",
+        help="Exit 1 if a file lacks one of these targets or groups, such as gfx942,rdna4. "
+        "PATTERN=TARGETS states them for some files.",
     ),
 ]
 Forbid = Annotated[
@@ -32,6 +33,9 @@ FailOnLoss = Annotated[
 ]
 FailOnNoCode = Annotated[
     bool, typer.Option("--fail-on-no-code", help="Exit 1 if any one PATH has no GPU code.")
+]
+Table = Annotated[
+    bool, typer.Option("--table", help="With --from, print only the table of inputs and nodes.")
 ]
 Verbose = Annotated[
     bool, typer.Option("--verbose", "-v", help="List every file, and count what was ignored.")
@@ -63,6 +67,7 @@ def command(
     fail_on_loss: FailOnLoss = False,
     fail_on_no_code: FailOnNoCode = False,
     ignore: Ignore = None,
+    table: Table = False,
     verbose: Verbose = False,
 ) -> None:
     """
@@ -71,12 +76,13 @@ def command(
       gfxctl audit dist/*.whl --require "$PYTORCH_ROCM_ARCH"
       gfxctl audit new.whl --baseline old.whl --fail-on-loss
       gfxctl audit /opt/rocm --require native
-      gfxctl audit app.tar solver.rpm --from nodes.txt
+      gfxctl audit dist --require gfx942,gfx1250 --require 'libck*=gfx942'
+      gfxctl audit app.tar solver.rpm --from nodes.txt --table
     """
     call = call.with_words(paths, lambda path: path.endswith(".json"))
     request = Request(
         call.targets, require or (), forbid or (), baseline, ignore or (),
-        allow_partial, fail_on_loss, fail_on_no_code, verbose,
+        allow_partial, fail_on_loss, fail_on_no_code, verbose, table,
     )  # fmt: skip
 
     def build(inquiry: Inquiry) -> Audit:

@@ -157,7 +157,7 @@ def _rocm(subject: Subject) -> bool | None:
         seen = holds(subject, subject.rocm_kernels.rocblas, device)
         verdict = subject.verdict("rocblas", device)
         told = {"supported": True, "unsupported": False}.get(verdict.status if verdict else "")
-        answers.append(told if seen is None else seen)
+        answers.append(seen if subject.rocm_kernels.rocblas else told)
     return _joined(answers)
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from gfxctl.data import chips
 from gfxctl.data.catalog import Catalog
@@ -17,6 +18,9 @@ from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions
 from gfxctl.version import Version, version_or_none
+
+if TYPE_CHECKING:
+    from gfxctl.binary.matching import Coverage
 
 Certainty = Literal["certain", "likely", "possible", "unlikely"]
 
@@ -138,7 +142,7 @@ class LogEvidence:
         except InputError:
             return
         built, accepted = self._facts.built, self._facts.accepted
-        if accepted and not self._fitting(accepted, gpu):
+        if accepted and all(each.processor != gpu.processor for each in accepted.targets):
             text = f"Line {accepted.line} lists {accepted}, and the GPU is {gpu.processor}."
             yield Sign("allow-list", "likely", text)
         if built is None:
@@ -146,25 +150,25 @@ class LogEvidence:
                 yield from self._of_data(gpu)
             elif is_failing and not accepted:
                 yield from self._of_most_releases(gpu)
-        elif not (fitting := self._fitting(built, gpu)):
-            text = (
-                f"Line {built.line} says it was built for {built}, and the GPU is {gpu.processor}."
-            )
-            yield Sign(_NO_CODE, "likely", text)
-        elif all(_clashes(code, gpu) for code in fitting):
-            text = f"Line {built.line} says it was built for {fitting[0]}, and the GPU is {gpu}."
-            yield Sign("xnack-mismatch", "likely", text)
+        else:
+            yield from self._of_build(built, gpu)
 
-    def _fitting(self, listed: Listed, gpu: Target) -> list[Target]:
-        """The listed targets whose code is for this processor. An unknown generic one may be."""
-        members = self._catalog.members
-        return [
-            each
-            for each in listed.targets
-            if each.processor == gpu.processor
-            or gpu.processor in members.get(each.processor, ())
-            or (each.processor.endswith("-generic") and each.processor not in members)
-        ]
+    def _of_build(self, built: Listed, gpu: Target) -> Iterator[Sign]:
+        from gfxctl.run.judge import built_for, will_run
+        from gfxctl.run.runtime import Runtime
+
+        def judged(targets: Iterable[Target]) -> Coverage:
+            return will_run(built_for(targets), gpu, Runtime(self._rocm), self._catalog)
+
+        # A log seldom tells the GPU's settings, and one that it leaves out may be either way.
+        bare = judged(Target(each.processor) for each in built.targets)
+        told = (replace(each, xnack=None) if gpu.xnack is None else each for each in built.targets)
+        said = f"Line {built.line} says it was built for {built}"
+        if bare.runs is False:
+            text = f"{said}, and the GPU is {gpu.processor}."
+            yield Sign(_NO_CODE, "likely", f"{text} It {bare.reason}." if bare.need else text)
+        elif judged(told).runs is False:
+            yield Sign("xnack-mismatch", "likely", f"{said}, and the GPU is {gpu}.")
 
     @cached_property
     def _releases(self) -> list[Version]:
@@ -227,11 +231,6 @@ def _target_of_gfx_version(value: str) -> str | None:
 
 def _beside_a_card(device: Device) -> str:
     return f"Line {device.hit.line} lists the integrated {device.processor} beside a discrete GPU."
-
-
-def _clashes(code: Target, gpu: Target) -> bool:
-    pairs = ((code.xnack, gpu.xnack), (code.sramecc, gpu.sramecc))
-    return any(None not in pair and pair[0] != pair[1] for pair in pairs)
 
 
 def _gfx_version_sign(catalog: Catalog, real: str, shown: str, seen: str) -> Sign:

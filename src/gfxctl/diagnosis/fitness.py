@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,30 +10,47 @@ from typing import TYPE_CHECKING
 from gfxctl.diagnosis.advice import ended, override_offer
 from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.pairs import gfx_version_of, judge_pair, reported_stand_ins
-from gfxctl.diagnosis.subject import Subject
+from gfxctl.diagnosis.subject import Subject, named
 from gfxctl.host.gfx_version import GFX_VERSION, gfx_version_variable
 from gfxctl.host.machine import Gpu
 from gfxctl.target import Target
+from gfxctl.wording import quoted
 
 if TYPE_CHECKING:
     from gfxctl.binary.model import DeviceCode
 
 
 def holds(subject: Subject, code: DeviceCode | None, device: Target) -> bool | None:
-    """Whether a library can run on the device; None where that cannot be told.
+    """Whether a library can run on the device; None where that cannot be told."""
+    return subject.judge(code, device).runs if code else None
 
-    Sound libraries build a few of their files for some targets only, so most bundles will do.
-    """
-    if code is None:
-        return None
-    extent = subject.coverage(code, device).extent
-    if extent == "some" and code.kind == "host":
-        singles = ((replace(code, bundles={bundle: 1}), n) for bundle, n in code.bundles.items())
-        covered = sum(n for one, n in singles if subject.coverage(one, device).extent == "all")
-        return 2 * covered >= code.bundle_count
-    if extent == "unknown":
-        return False if code.archive_missing else None
-    return extent == "all"
+
+def obstacles(
+    subject: Subject, title: str, files: Iterable[DeviceCode | None], device: Target
+) -> list[Finding]:
+    """What keeps one of the files from running other than its targets: the OS, or the ROCm."""
+    for code in filter(None, files):
+        if (answer := subject.judge(code, device)).need and not answer.runs:
+            message = f"In {title}, {why(subject, code, device)}."
+            fix = f"Get a build that suits this machine and its ROCm; this one {answer.need}."
+            if answer.runs is None:
+                return [Finding("unreadable", "warning", message, fix, device.processor)]
+            return [Finding("mixed-rocm-versions", "error", message, fix, device.processor)]
+    return []
+
+
+def why(subject: Subject, code: DeviceCode, device: Target) -> str:
+    """The judge's reason, after the name of the file that it is about."""
+    answer = subject.judge(code, device)
+    return f"{quoted(Path(answer.part or code.path).name, 300)} {answer.reason}"
+
+
+def lack_of_kernels(subject: Subject, code: DeviceCode, gpu: Gpu) -> str:
+    """The rest of a sentence on an installed library that does not run on the GPU."""
+    device = subject.device(gpu)
+    if subject.judge(code, device).part:
+        return f"cannot run on {named(gpu)}: {why(subject, code, device)}"
+    return f"has no kernel files for {named(gpu)}{held(code)}"
 
 
 def held(code: DeviceCode) -> str:

@@ -14,7 +14,7 @@ from gfxctl.diagnosis.environment import Environment, with_variables
 from gfxctl.host.pytorch import PytorchInstall, first_pytorch
 from gfxctl.host.rocm import RocmInstall
 from gfxctl.host.system import System
-from gfxctl.run.installed import LIBRARIES, find_installed, read_installed
+from gfxctl.run.installed import LIBRARIES, find_installed, installed_code, read_installed
 
 if TYPE_CHECKING:
     from gfxctl.binary.model import DeviceCode
@@ -47,13 +47,6 @@ def find_torch(environment: Environment) -> Pytorch | None:
     return Pytorch(*found) if found else None
 
 
-def brings_rocm(environment: Environment, torch: Pytorch) -> bool:
-    """Whether PyTorch loads a HIP runtime of its own, as wheels do, and not the system's."""
-    names = environment.system.names
-    bundled = any("amdhip64" in name for name in names(f"{torch.site}/torch/lib"))
-    return bundled or f"{_SDK}core" in names(torch.site)
-
-
 def read_kernels(environment: Environment, torch: Pytorch) -> Kernels:
     from gfxctl.binary.model import unreadable
 
@@ -83,32 +76,19 @@ def kernels_in(
     system = with_variables(system, env)
     for folder in folders:
         if (code := _kernels(system, name, [[folder]])) is not None:
-            return code, env.get(LIBRARIES[name].variable or "") or folder
+            return code, env.get(LIBRARIES[name].variable or "", folder)
     return None, None
 
 
 def _kernels(system: System, name: str, places: list[list[str]] | None = None) -> DeviceCode | None:
     """The kernel files that the library would load; None if it is not installed."""
     copies = find_installed(system, name, places)
-    if not copies and not system.env.get(LIBRARIES[name].variable or ""):
+    if not copies:
         return None
-    from gfxctl.binary.model import holding, unreadable
-
-    found = [code for each in copies if each.kernels for code in _scan(system, each.kernels)]
-    folders = [code for code in found if code.kind in ("tensile", "aotriton")]
-    if len(folders) == 1:
-        return folders[0]
-    if not folders and found:
-        return unreadable("has files that gfxctl cannot read as kernels")
-    # An AOTriton without images has none. A rocBLAS may keep its kernels where we did not look.
-    is_placed = any(each.kernels for each in copies) or system.env.get(
-        LIBRARIES[name].variable or ""
-    )
-    if is_placed or (copies and name == "aotriton"):
-        return holding(
-            "tensile", [frozenset(target for code in folders for target in code.targets)]
-        )
-    return None
+    code = installed_code(system, name, copies)
+    # Where only the library's file was found, the support data answers for its kernels.
+    is_unfound = not any(each.kernels or each.setting for each in copies) and not code.bundles
+    return None if is_unfound and not any(each.archive_missing for each in code.requires) else code
 
 
 def read_extensions(environment: Environment) -> dict[str, list[DeviceCode]]:
@@ -146,8 +126,4 @@ def read_code(system: System, paths: Iterable[str]) -> tuple[DeviceCode, ...]:
         if system.path(path).is_file():
             folder, _, name = path.rpartition("/")
             real.setdefault(system.resolve(path), system.path(folder) / name)
-    return tuple(code for path in real.values() for code in _scan(system, path))
-
-
-def _scan(system: System, path: Path) -> tuple[DeviceCode, ...]:
-    return read_installed(system, path).files
+    return tuple(code for path in real.values() for code in read_installed(system, path).files)

@@ -6,11 +6,10 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gfxctl.data.model import Verdict
-from gfxctl.data.runtimes import NEWEST, Rules
+from gfxctl.data.runtimes import Rules
 from gfxctl.diagnosis import advice, software
 from gfxctl.diagnosis.environment import find_environment, with_variables, without_packages
 from gfxctl.diagnosis.installs import Install, find_installs
@@ -21,11 +20,12 @@ from gfxctl.host.rocm import find_rocm
 from gfxctl.host.system import System
 from gfxctl.host.visibility import unmasked
 from gfxctl.run.inquiry import Inquiry
+from gfxctl.run.runtime import Runtime, installed_runtime, program_runtime, pytorch_runtime
 from gfxctl.target import Target
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions
-from gfxctl.version import Version, parse_version, release_of_hip
+from gfxctl.version import parse_version
 from gfxctl.wording import some
 
 if TYPE_CHECKING:
@@ -106,21 +106,26 @@ class Subject:
         return detect_machine(self.system, self.rules)
 
     @once
-    def rules(self) -> Rules:
-        """Those of the runtime that the software loads, which may be one that it brings."""
-        if self.install and (file := self.loaded.runtime):
-            real = self.install.system.resolve(file)
-            libraries = (self.rocm.libraries if self.rocm else ()) if not self.is_saved else ()
-            if real.rpartition("/")[0] not in libraries:
-                own = release_of_hip(real.rpartition(".so.")[2])[0]
-                return Rules(own, own)
+    def installed(self) -> Runtime:
+        """The runtime of the machine's own ROCm."""
+        return installed_runtime(self._home, self.rocm_version)._replace(os=self.os)
+
+    @once
+    def runtime(self) -> Runtime:
+        """The one that the software loads, which may be one that it brings."""
+        if self.install and (library := self.loaded.runtime):
+            own = program_runtime(self.install.system, library, self.installed)
         elif self.install:
-            return NEWEST
-        elif self.pytorch and software.brings_rocm(self.environment, self.pytorch):
-            return Rules(self.pytorch.install.rocm, self.pytorch.install.rocm)
-        if self.rocm and self.rocm.version == self.rocm_version:
-            return self.rocm.rules
-        return Rules(self.rocm_version, self.rocm_version)
+            own = Runtime(is_whole=True)
+        elif self.pytorch:
+            own = pytorch_runtime(self.system, self.pytorch.install, self.installed)
+        else:
+            own = self.installed
+        return own._replace(os=self.os)
+
+    @property
+    def rules(self) -> Rules:
+        return self.runtime.rules
 
     @once
     def others(self) -> list[Subject]:
@@ -207,20 +212,12 @@ class Subject:
             gpu.xnack if "xnack" in settings else None,
         )
 
-    def _loads(self, code: DeviceCode) -> Version | None:
-        """The ROCm whose runtime loads a file, where that is sure: a program may bring its own."""
-        if self.pytorch and Path(code.input).is_relative_to(self.pytorch.install.path.parent):
-            return self.pytorch.install.rocm
-        return self.rocm_version if code.reference else None
+    def judge(self, code: DeviceCode, device: Target) -> Coverage:
+        from gfxctl.run.judge import will_run  # only once some device code was found
 
-    def coverage(self, code: DeviceCode, device: Target) -> Coverage:
-        from gfxctl.binary.runtime import Runtime  # only once some device code was found
-        from gfxctl.host.debian import stand_in
-
-        runtime = Runtime(self.catalog, lambda: self._loads(code))
-        own = runtime.coverage(code, device)
-        other = None if own.extent == "all" else stand_in(self.system, code.input, device)
-        return runtime.coverage(code, other) if other else own
+        is_pytorchs = self.pytorch and self.pytorch.install.is_beside(code.input)
+        runtime = self.runtime if self.install or is_pytorchs else self.installed
+        return will_run(code, device, runtime, self.catalog)
 
     def verdict(self, component: str, device: Target) -> Verdict | None:
         """The data's answer for the installed ROCm or PyTorch; None if its version is unknown."""

@@ -18,6 +18,11 @@ class PytorchInstall(NamedTuple):
     is_rocm: bool
     path: Path  # the torch folder
     label: str = ""  # torch.__version__
+    brings_rocm: bool = False  # it loads a HIP runtime of its own, as wheels do
+
+    def is_beside(self, path: str) -> bool:
+        """Whether a real path is in the folder of packages that holds this PyTorch."""
+        return Path(path).is_relative_to(self.path.parent)
 
 
 def find_pytorch(system: System) -> PytorchInstall | None:
@@ -31,7 +36,9 @@ def first_pytorch(system: System, folders: Iterable[str]) -> tuple[PytorchInstal
     for folder in folders:
         if text := system.text(f"{folder}/torch/version.py"):
             install = _parse_version_file(text, system.path(f"{folder}/torch"))
-            return (install, folder) if install else None
+            bundles = any("amdhip64" in name for name in system.names(f"{folder}/torch/lib"))
+            brings = bundles or system.exists(f"{folder}/_rocm_sdk_core")
+            return (install._replace(brings_rocm=brings), folder) if install else None
     return None
 
 

@@ -16,7 +16,7 @@ from gfxctl.data.runtimes import Rules
 from gfxctl.host.packages import recorded
 from gfxctl.host.python import package_folders
 from gfxctl.host.system import System
-from gfxctl.version import Version, release_of_hip, version_or_none
+from gfxctl.version import Version, release_of_hip, rocm_label, version_or_none
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -31,7 +31,7 @@ _MARKS = (
 )
 # Windows keeps libraries in bin, Fedora in lib64 and Debian in lib/<triplet>.
 LIB_FOLDERS = ("lib", "lib64", "bin", "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu")
-HIP_LIBRARY = "libamdhip64.so."
+_HIP_LIBRARY = "libamdhip64.so."
 _SDK_FOLDER = "_rocm_sdk_core"
 # rocm-6.4.1, core-7.12, Spack's hip-6.2.4-<hash> and the Windows SDK's ROCm/6.2
 _NUMBERED = (
@@ -52,16 +52,12 @@ class RocmInstall(NamedTuple):
         return self.system.path(self.prefix)
 
     @property
-    def libraries(self) -> list[str]:
-        """The real paths of the folders that may hold its libraries."""
-        folders = (f"{self.prefix}/{each}" for each in LIB_FOLDERS)
-        return [self.system.resolve(each) for each in folders if self.system.exists(each)]
+    def is_debian(self) -> bool:
+        return self.prefix == "/usr" and self.system.exists("/var/lib/dpkg/status")
 
     @property
     def label(self) -> str | None:
-        if self.version is None:
-            return None
-        return str(self.version) if self.is_exact else "{}.{}".format(*self.version.series)
+        return rocm_label(self.version, self.is_exact) if self.version else None
 
     @property
     def rules(self) -> Rules:
@@ -95,7 +91,7 @@ def _installs(system: System) -> Iterator[RocmInstall]:
 def _install(system: System, origin: str, folder: str, resolved: str) -> RocmInstall | None:
     if version := _stated_version(system, folder):
         return RocmInstall(version, origin, folder, system)
-    library = _hip_library(system, folder)
+    library = "".join(hip_libraries(system, folder)[-1:])
     is_marked = bool(library) or any(system.exists(f"{folder}/{mark}") for mark in _MARKS)
     if not is_marked and origin not in ROOT_VARIABLES:
         return None
@@ -108,13 +104,11 @@ def _install(system: System, origin: str, folder: str, resolved: str) -> RocmIns
     return RocmInstall(version, origin, folder, system, None, is_exact) if is_marked else None
 
 
-def _hip_library(system: System, folder: str) -> str:
-    """The real path of the newest HIP runtime in an installation; empty if it has none."""
-    for lib in (f"{folder}/{each}" for each in LIB_FOLDERS if each != "bin"):
-        names = [name for name in system.names(lib) if name.startswith(HIP_LIBRARY)]
-        if names := [name for name in names if system.exists(f"{lib}/{name}")]:
-            return system.resolve(f"{lib}/{names[-1]}")
-    return ""
+def hip_libraries(system: System, prefix: str) -> list[str]:
+    """The real paths of an installation's HIP runtimes, the newest last."""
+    libs = (f"{prefix}/{each}" for each in LIB_FOLDERS if each != "bin")
+    files = (f"{lib}/{n}" for lib in libs for n in system.names(lib) if n.startswith(_HIP_LIBRARY))
+    return list(dict.fromkeys(map(system.resolve, filter(system.exists, files))))
 
 
 def _candidates(system: System) -> Iterator[tuple[str, str]]:

@@ -49,6 +49,10 @@ class Inquiry:
         """Record warnings; one that repeats is kept once."""
         self._warnings.update(dict.fromkeys(notices))
 
+    def doubt(self, notice: Notice | None) -> None:
+        """Record why the answer may be incomplete. The first reason is kept."""
+        self._doubt = self._doubt or notice
+
     def context(self) -> Context:
         words, config = self._words, self.inputs.config_if_read
         return Context(
@@ -69,7 +73,7 @@ class Inquiry:
     def fleet(self) -> Fleet:
         fleet = self.inputs.fleet
         self.warn(*fleet.broken)
-        self._doubt = self._doubt or fleet.doubt
+        self.doubt(fleet.doubt)
         return fleet
 
     def questions(self, values: Iterable[str]) -> tuple[Question, ...]:
@@ -100,7 +104,7 @@ class Inquiry:
             self.warn,
             lambda: allow_empty_list and bool(self.lists_used),
         )
-        self._doubt = self._doubt or chosen.doubt
+        self.doubt(chosen.doubt)
         return chosen
 
     @cached_property

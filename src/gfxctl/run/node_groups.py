@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from gfxctl.errors import Notice
+from gfxctl.host.fleet import Fleet
 from gfxctl.host.machine import Machine
 from gfxctl.host.node_names import folded
 from gfxctl.run.context import Context
 from gfxctl.run.inquiry import Inquiry
+from gfxctl.run.selection import doubt_of
 from gfxctl.wording import joined
 
 _T = TypeVar("_T")
@@ -35,12 +37,14 @@ class NodeGroup(NamedTuple):
         return None if choice.origin == "default" else str(choice.version)
 
 
-def for_each_group(inquiry: Inquiry, ask: Callable[[Inquiry], _T]) -> list[tuple[NodeGroup, _T]]:
-    """Each group with its answer; none, unless --from names nodes of several kinds.
+def for_each_group(
+    inquiry: Inquiry, ask: Callable[[Inquiry], _T], fewest: int = 2
+) -> list[tuple[NodeGroup, _T]]:
+    """Each group with its answer; none, unless --from names nodes of at least `fewest` kinds.
 
     The groups' warnings and doubts, and the versions that they share, go into `inquiry`.
     """
-    groups = _groups(inquiry) if inquiry.inputs.options.saved else []
+    groups = _groups(inquiry, fewest) if inquiry.inputs.options.saved else []
     answers = [(group, ask(group.inquiry)) for group in groups]
     contexts = [group.inquiry.context() for group in groups]
     defaults = {notice.code: notice for notice in _defaults(groups, contexts)}
@@ -74,21 +78,21 @@ def _defaults(groups: Sequence[NodeGroup], contexts: Sequence[Context]) -> Itera
         yield Notice("default-pytorch", message, "Choose one with --pytorch.")
 
 
-def _groups(inquiry: Inquiry) -> list[NodeGroup]:
+def _groups(inquiry: Inquiry, fewest: int) -> list[NodeGroup]:
     fleet = inquiry.fleet()
     asked = [machine for machine in fleet.machines if machine.targets]
     kinds: dict[object, list[Machine]] = {}
     for machine in _with_common_rocm(asked):
         kinds.setdefault(_kind(machine, inquiry), []).append(machine)
-    if len(kinds) < 2:
+    if len(kinds) < fewest:
         return []
+    # A node that shows no target leaves the whole answer in doubt, but not that of any group.
     others = [machine for machine in fleet.machines if not machine.targets]
     inquiry.warn(*(notice for machine in others for notice in machine.warnings))
-    # A node that shows no target may be of any kind, so it leaves every group in doubt.
-    unread = [machine for machine in others if not machine.complete]
+    inquiry.doubt(doubt_of(fleet))
     groups = []
     for machines in kinds.values():
-        inputs = inquiry.inputs.part(nodes=fleet._replace(machines=(*machines, *unread)))
+        inputs = inquiry.inputs.part(nodes=Fleet(tuple(machines), is_saved=True))
         groups.append(NodeGroup(tuple(machines), Inquiry(inputs, inquiry.named)))
     return groups
 

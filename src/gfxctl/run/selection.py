@@ -114,9 +114,14 @@ def _is_same(inputs: Inputs, text: str, targets: Sequence[Target]) -> bool:
         return False
 
 
+def doubt_of(fleet: Fleet) -> Notice | None:
+    """Why a GPU of these machines may have been missed."""
+    return fleet.doubt or (None if all(m.complete for m in fleet.machines) else _UNREADABLE)
+
+
 def _native(fleet: Fleet, warn: Warn) -> tuple[list[str], Notice | None]:
     warn(*fleet.broken, *(notice for machine in fleet.machines for notice in machine.warnings))
-    doubt = fleet.doubt or (None if all(m.complete for m in fleet.machines) else _UNREADABLE)
+    doubt = doubt_of(fleet)
     targets = [target for machine in fleet.machines for target in machine.targets]
     if not targets and not doubt:
         where = "in what --from names" if fleet.is_saved else "on this machine"

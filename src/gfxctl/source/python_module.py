@@ -68,7 +68,7 @@ def module_text(gates: Gates) -> str:
 
 def _detection() -> Iterator[str]:
     """The rules of host/visibility.py once more, as the module may import nothing of ours."""
-    yield "\n\n# The runtime's rules: a name, its first release, the first without it, and targets.\n"
+    yield "\n\n# The runtime's rules: name, first release, first without it, and targets.\n"
     yield "_RULES = (\n"
     for name, start, end, targets in runtimes.rows():
         yield f'    ("{name}", {start}, {end}, {_literal(targets)}),\n'

@@ -71,13 +71,12 @@ def _export(targets: list[Target]) -> str:
 
 
 def _omissions(subject: Subject, targets: list[Target]) -> Iterator[Finding]:
-    covered = {target.processor for target in targets}
-    if SPIRV in covered:
-        return
-    for name in list(covered):
-        if processor := subject.catalog.processors.get(name):
-            covered.update(processor.members)
-    omitted = [gpu for gpu in subject.ready if gpu.effective_target not in covered]
+    from gfxctl.run.judge import built_for
+
+    built = built_for(targets)
+    omitted = [g for g in subject.ready if subject.judge(built, subject.device(g)).runs is False]
+    # Where ROCm cannot load any code for a GPU, the variable is not to blame.
+    omitted = [gpu for gpu in omitted if not subject.rules.lacks(gpu.effective_target)]
     main = [gpu for gpu in omitted if not subject.is_sideline(gpu)]
     if gpus := main or omitted:
         severity: Severity = "warning" if main else "info"

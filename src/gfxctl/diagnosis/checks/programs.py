@@ -17,7 +17,15 @@ from gfxctl.diagnosis.checks.devices import KFD, group_of
 from gfxctl.diagnosis.checks.gfx_version import check_gfx_version
 from gfxctl.diagnosis.checks.masks import check_igpu, check_visibility
 from gfxctl.diagnosis.finding import Finding, Severity
-from gfxctl.diagnosis.fitness import essentials, held, holds, package_holds, with_way_out
+from gfxctl.diagnosis.fitness import (
+    essentials,
+    held,
+    holds,
+    lack_of_kernels,
+    obstacles,
+    package_holds,
+    with_way_out,
+)
 from gfxctl.diagnosis.installs import Install
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
 from gfxctl.host.gfx_version import GFX_VERSION
@@ -122,13 +130,15 @@ def _lacks(subject: Subject, install: Install, gpu: Gpu) -> Iterator[Finding]:
     loaded, device = subject.loaded, subject.device(gpu)
     name, title = device.processor, advice.capitalised(install.title)
     fields = {"target": gpu.target or name, "gpu": gpu.target or name}
+    if not all(essentials(subject, device).values()):
+        yield from obstacles(subject, install.title, (*loaded.own, loaded.rocblas), device)
     if loaded.rocblas and holds(subject, loaded.rocblas, device) is False:
         message = (
-            f"{title} loads the rocBLAS in {quoted(loaded.rocblas_folder or '', 300)}, which has "
-            f"no kernel files for {named(gpu)}{held(loaded.rocblas)}."
+            f"{title} loads the rocBLAS in {quoted(loaded.rocblas_folder or '', 300)}, which "
+            f"{lack_of_kernels(subject, loaded.rocblas, gpu)}."
         )
         fix = advice.own_fix(install.programs, "rocblas-missing", fields)
-        if subject.env.get("ROCBLAS_TENSILE_LIBPATH"):
+        if "ROCBLAS_TENSILE_LIBPATH" in subject.env:
             fix = "It reads the folder that a variable names: `unset ROCBLAS_TENSILE_LIBPATH`"
         elif not fix and f"{loaded.rocblas_folder}/".startswith(f"{install.folder}/"):
             fix = f"That copy came with the program, so get a build of it for {fields['target']}."

@@ -10,7 +10,15 @@ from shlex import quote
 from gfxctl.data.references import cited
 from gfxctl.diagnosis.builds import install_step, python_command
 from gfxctl.diagnosis.finding import Finding, Severity
-from gfxctl.diagnosis.fitness import held, holds, package_holds, with_way_out
+from gfxctl.diagnosis.fitness import (
+    held,
+    holds,
+    lack_of_kernels,
+    obstacles,
+    package_holds,
+    why,
+    with_way_out,
+)
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
 from gfxctl.host.machine import Gpu, distinct
 from gfxctl.host.pci import DEVICES
@@ -31,7 +39,9 @@ def check_pytorch(subject: Subject) -> Iterator[Finding]:
     if kernels.own is None and kernels.rocblas is None:
         raise Skipped("its libraries are not in torch/lib")
     for gpu in gpus:
-        essential = [*_own_code(subject, gpu), *_rocblas(subject, gpu)]
+        files = (kernels.own, kernels.rocblas)
+        essential = obstacles(subject, "PyTorch", files, subject.device(gpu))
+        essential = essential or [*_own_code(subject, gpu), *_rocblas(subject, gpu)]
         failures = [each for each in essential if each.severity == "error"]
         for finding in essential:
             yield with_way_out(subject, gpu, finding) if finding in failures[:1] else finding
@@ -63,14 +73,14 @@ def _own_code(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
     answer, name = holds(subject, code, device), device.processor
     if answer:
         return
-    if (found := subject.coverage(code, device)).shadowed_by:
+    if (found := subject.judge(code, device)).shadowed_by:
         severity: Severity = "warning" if answer is None else "error"
         fix = "Upgrade PyTorch, or delete the small archives with xnack in their names."
         yield Finding(
             "xnack-mismatch", severity, f"PyTorch {found.reason}.", fix, name, cited("xnack-stubs")
         )
     elif answer is None:
-        message = f"PyTorch's libtorch_hip {subject.coverage(code, device).reason}."
+        message = f"PyTorch's libtorch_hip {subject.judge(code, device).reason}."
         yield Finding("unreadable", "warning", message, "Install PyTorch again.", name)
     elif code.reference:
         problem = (
@@ -79,11 +89,11 @@ def _own_code(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
         yield _device_package(subject, "error", problem, name)
     elif any(target.processor == name for target in code.targets):
         mode = "on" if device.xnack else "off"
-        message = f"PyTorch {subject.coverage(code, device).reason}. Here xnack is {mode}."
+        message = f"PyTorch {subject.judge(code, device).reason}. Here xnack is {mode}."
         fix = f"Install a build for plain {name}, which runs with any setting."
         yield Finding("xnack-mismatch", "error", message, fix, name)
     else:
-        little = "next to no" if subject.coverage(code, device).extent == "some" else "no"
+        little = "next to no" if subject.judge(code, device).extent == "some" else "no"
         message = f"PyTorch has {little} code for {named(gpu)}{held(code)}."
         fix = install_step(subject, "pytorch", [gpu.target or name])
         yield Finding("no-kernel-image", "error", message, fix, name)
@@ -103,15 +113,14 @@ def _rocblas(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
         return
     answer, name = holds(subject, code, device), device.processor
     if answer is None:
-        message = f"The kernel folder of PyTorch's rocBLAS {subject.coverage(code, device).reason}."
+        message = f"In PyTorch's rocBLAS, {why(subject, code, device)}."
         yield Finding("unreadable", "warning", message, "Install it again.", name)
     elif not answer:
         message = (
-            f"PyTorch's rocBLAS lacks kernel files for {named(gpu)}, so matrix products "
-            f"abort{held(code)}."
+            f"Matrix products abort, since PyTorch's rocBLAS {lack_of_kernels(subject, code, gpu)}."
         )
         fix = install_step(subject, "pytorch", [gpu.target or name])
-        if subject.env.get("ROCBLAS_TENSILE_LIBPATH"):
+        if "ROCBLAS_TENSILE_LIBPATH" in subject.env:
             fix = "It reads the folder that a variable names: `unset ROCBLAS_TENSILE_LIBPATH`"
         elif _is_split(subject):
             fix = _device_package(subject, "error", message, name).fix
@@ -183,6 +192,11 @@ def check_extensions(subject: Subject) -> Iterator[Finding]:
         device = subject.device(gpu)
         name = device.processor
         for package, files in subject.extensions.items():
+            if not package_holds(subject, files, device) and (
+                found := obstacles(subject, package, files, device)
+            ):
+                yield from found
+                continue
             lacking = [code for code in files if holds(subject, code, device) is False]
             if not lacking:
                 continue

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 from gfxctl.data.references import cited
 from gfxctl.diagnosis.builds import install_step
 from gfxctl.diagnosis.environment import with_variables
 from gfxctl.diagnosis.finding import Finding, Severity
-from gfxctl.diagnosis.fitness import holds, with_way_out
-from gfxctl.diagnosis.software import brings_rocm
+from gfxctl.diagnosis.fitness import holds, lack_of_kernels, why, with_way_out
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
 from gfxctl.host.machine import Gpu
 from gfxctl.host.rocm import ROOT_VARIABLES, find_all_rocm, find_rocm
 from gfxctl.host.system import System
+from gfxctl.run.installed import LIBRARIES
 from gfxctl.version import Version
 
 _LOADER = "LD_LIBRARY_PATH"
@@ -36,9 +37,7 @@ def _coverage(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
     device, pytorch = subject.device(gpu), subject.pytorch
     title = f"ROCm {subject.rocm_version}" if subject.rocm_version else "The installed ROCm"
     # A PyTorch that brings its own ROCm works whatever the system's lacks.
-    grave: Severity = (
-        "warning" if pytorch and brings_rocm(subject.environment, pytorch) else "error"
-    )
+    grave: Severity = "warning" if pytorch and pytorch.install.brings_rocm else "error"
 
     def finding(code: str, severity: Severity, problem: str, component: str) -> Finding:
         verdict = subject.verdict(component, device)
@@ -49,6 +48,13 @@ def _coverage(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
     compiler = subject.verdict("compiler", device)
     if compiler and compiler.status == "unsupported":
         yield finding("gpu-not-covered", grave, f" cannot compile for {named(gpu)}.", "compiler")
+        return
+    if device.processor in subject.catalog.shipped_processors and subject.installed.rules.lacks(
+        device.processor
+    ):
+        yield finding(
+            "gpu-not-covered", grave, f"'s runtime does not know {named(gpu)}.", "rocblas"
+        )
         return
     if compiler and compiler.status == "unknown":
         message = f"gfxctl cannot tell whether {title} covers {named(gpu)}. {compiler.reason}"
@@ -62,9 +68,16 @@ def _coverage(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
             continue  # the pytorch check reports on these very files
         seen, verdict = holds(subject, files, device), subject.verdict(component, device)
         if seen is False:
-            problem = f"'s {name} has no kernel files for {named(gpu)}."
-            if verdict and verdict.status == "supported":
+            assert files is not None
+            problem = f"'s {name} {lack_of_kernels(subject, files, gpu)}."
+            if (variable := LIBRARIES[component].variable) in subject.env:
+                problem += f" It reads only the folder that {variable} names."
+            elif verdict and verdict.status == "supported":
                 problem += " That release builds them, so this package left them out."
+        elif seen is None and files and component == "rocblas":
+            message = f"In {title}'s rocBLAS, {why(subject, files, device)}."
+            yield Finding("unreadable", "warning", message, "Install it again.", device.processor)
+            return
         elif seen is None and verdict and verdict.status == "unsupported":
             problem = f" does not build {name} for {named(gpu)}."
         elif seen is None and component == "rocblas" and verdict and verdict.status != "supported":
@@ -78,6 +91,8 @@ def _coverage(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
         if component == "rocblas":
             severity = grave if seen is False else "warning"
             found = finding(code, severity, problem, component)
+            if seen is False and (variable := LIBRARIES[component].variable) in subject.env:
+                found = replace(found, fix=f"`unset {variable}`")
             yield found if pytorch else with_way_out(subject, gpu, found)
             return
         message = f"{title}{problem} Most programs then use rocBLAS."
@@ -134,7 +149,7 @@ def _against_pytorch(subject: Subject, loaded: Version | None) -> Iterator[Findi
         fix = f"Take that ROCm out of {_LOADER}, or install a PyTorch built for it."
         yield Finding("mixed-rocm-versions", "warning", message, fix, None, cited("mixed-rocm"))
     elif installed and installed.series != built.series:
-        if brings_rocm(subject.environment, pytorch):
+        if pytorch.install.brings_rocm:
             message = f"{opening} and brings it along; the system has {installed}."
             fix = "That matters only for extensions built here, which can load both."
             yield Finding("mixed-rocm-versions", "info", message, fix)

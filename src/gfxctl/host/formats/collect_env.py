@@ -11,7 +11,7 @@ from gfxctl.host.formats.text import EFFECTIVE_ONLY, device_target, machine_of, 
 from gfxctl.host.machine import Gpu, Machine, Os
 from gfxctl.host.products import target_of_name
 from gfxctl.host.pytorch import version_of_label
-from gfxctl.version import built_with, release_of_hip, version_or_none
+from gfxctl.version import built_with, release_of_hip, rocm_label, version_or_none
 
 _GPUS, _HIP = "GPU models and configuration", "ROCM used to build PyTorch"
 _LABELS = (_GPUS, _HIP, "PyTorch version", "OS", "Clang version", "Python platform")
@@ -42,15 +42,15 @@ def _machine(values: Mapping[str, str]) -> Machine:
         machine = machine_of("collect-env", [gpu], EFFECTIVE_ONLY, _ONE_GPU)
     else:
         machine = Machine("collect-env", warnings=(_no_gpu(values, is_rocm),), complete=False)
-    # The report's two lines on ROCm give HIP's version, but ROCm's clang names its own release.
+    # The report's two lines on ROCm give HIP's version, which tells less than ROCm's clang does.
     clang = re.search(r"\broc-([0-9]+\.[0-9]+\.[0-9]+)", values.get("Clang version", ""))
     rocm = built_with(label) or (version_or_none(clang[1]) if clang else None)
-    series = release_of_hip(values.get(_HIP, ""))[0]
+    rocm, is_exact = (rocm, True) if rocm else release_of_hip(values.get(_HIP, ""))
     platform = values.get("Python platform", "")
     kernel = re.match(r"Linux-(.+?)-(?:x86_64|aarch64|ppc64le)", platform)
     return replace(
         machine,
-        rocm_version=str(rocm) if rocm else "{}.{}".format(*series) if series else None,
+        rocm_version=rocm_label(rocm, is_exact) if rocm else None,
         pytorch_version=label if is_rocm and version_of_label(label) else None,
         os=_os(f"{values.get('OS', '')} {platform}"),
         kernel_version=kernel[1] if kernel else None,

@@ -13,6 +13,9 @@ from gfxctl.wording import counted
 
 
 def show(report: Audit, context: Context) -> None:
+    if report.table and report.groups:
+        say(groups(report, context))
+        return
     blocks = [
         *tables(report.files, report.verbose),
         _account(report) if report.verbose else (),
@@ -21,7 +24,7 @@ def show(report: Audit, context: Context) -> None:
         shortfalls("Missing:", report.missing, report),
         shortfalls("Forbidden:", report.unwanted, report),
         shortfalls("Cannot tell:", report.undecided, report),
-        groups(report),
+        groups(report, context),
         _conclusion(report, context),
     ]
     say([line for block in map(list, blocks) if block for line in ("", *block)][1:])
@@ -35,9 +38,11 @@ def _account(report: Audit) -> Iterator[str]:
 
 def _conclusion(report: Audit, context: Context) -> Iterator[str]:
     is_sure = not (report.failed or report.undecided or report.unreadable or context.doubt)
-    if report.required and is_sure:
+    if report.by_file and is_sure:
+        yield "Each file has what was stated for it."
+    elif report.required and is_sure:
         yield from wrapped(f"Nothing required is missing: {' '.join(report.required)}")
-    if report.forbidden and is_sure:
+    if report.forbidden and is_sure and not report.by_file:
         yield from wrapped(f"Nothing forbidden is there: {' '.join(report.forbidden)}")
     if "fail-on-loss" in report.failed:
         yield f"{counted(sum(bool(each.lost) for each in report.changes), 'file')} lost a target."

@@ -10,7 +10,9 @@ from typing import TypeVar
 from gfxctl.output.audit.files import inner
 from gfxctl.output.terminal import plain, width, wrapped
 from gfxctl.reports.audit import Audit
+from gfxctl.reports.audit.groups import InputAnswer
 from gfxctl.reports.audit.required import Shortfall
+from gfxctl.run.context import Context
 from gfxctl.wording import joined
 
 _T = TypeVar("_T")
@@ -83,7 +85,7 @@ def per_target(report: Audit) -> Iterator[str]:
         )
 
 
-def groups(report: Audit) -> Iterator[str]:
+def groups(report: Audit, context: Context) -> Iterator[str]:
     """The inputs by the kinds of node, which are numbered because their names are long."""
     if not report.groups:
         return
@@ -92,6 +94,8 @@ def groups(report: Audit) -> Iterator[str]:
         rocm = f"ROCm {group.rocm_version}" if group.rocm_version else "ROCm unknown"
         text = f"{group.title}: {' '.join(group.required)}, {rocm}"
         yield from wrapped(text, f"  {number:<3}", " " * 7)
+    if context.doubt:
+        yield "  Some nodes or GPUs could not be read, and the table does not speak for them."
     names = [plain(each.input) for each in report.groups[0].inputs]
     column = min(max(len("INPUT"), *map(len, names)), max(width() - 2 - 5 * len(report.groups), 20))
 
@@ -103,12 +107,27 @@ def groups(report: Audit) -> Iterator[str]:
     for index, name in enumerate(names):
         if len(name) > column:
             yield f"  {name}"
-        cells = [_CELLS[group.inputs[index].answer] for group in report.groups]
-        yield row(name if len(name) <= column else "", cells)
+        answers = [group.inputs[index] for group in report.groups]
+        yield row(name if len(name) <= column else "", [_CELLS[each.answer] for each in answers])
+        for remark in _remarks(report, answers):
+            yield from wrapped(remark, "    ", "      ")
     shown = {each.answer for group in report.groups for each in group.inputs}
     legend = {"unknown": "? cannot tell", "no-code": "- no GPU code"}
     if marks := [text for answer, text in legend.items() if answer in shown]:
         yield f"  ({', '.join(marks)})"
+
+
+def _remarks(report: Audit, answers: Sequence[InputAnswer]) -> Iterator[str]:
+    """What stands below an input's row: the ROCm that it carries, and its unmet needs."""
+    own = {file.own_rocm for file in report.files if file.input == answers[0].input}
+    if versions := sorted(filter(None, own)):
+        yield f"with its own ROCm ({', '.join(versions)})"
+    columns = defaultdict(list)
+    for number, each in enumerate(answers, 1):
+        if each.need:
+            columns[each.need].append(str(number))
+    for need, numbers in columns.items():
+        yield need if len(numbers) == len(answers) else f"on {joined(numbers)}: {need}"
 
 
 def changes(report: Audit) -> Iterator[str]:

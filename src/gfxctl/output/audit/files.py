@@ -16,6 +16,11 @@ _LONG = 6  # and so does one longer than this, in a table of several rows
 _NEAR = 3  # a list this close to a lettered one is shown as the difference
 _FOLDED = 4  # this many bare code objects with the same targets in a folder take one row
 _LONG_TABLE = 40  # in a table of more rows, all files with the same targets take one
+# The formats that some ROCm in use cannot load.
+_FORMATS = {
+    **{f"object-{n}": f"code object v{n}" for n in (2, 3, 6)},
+    **{f"compressed-{n}": f"compressed bundle v{n}" for n in (1, 2, 3)},
+}
 _Targets = tuple[str, ...]
 
 
@@ -140,3 +145,22 @@ def _table(
             lead = " " * len(lead)
     if left := sum(map(len, groups[len(shown) :])):
         yield f"  And {left:,} more files, which --verbose lists."
+    yield from _needs(given, files)
+
+
+def _needs(given: str, files: Sequence[AuditedFile]) -> Iterator[str]:
+    """One line for all the files that need the same."""
+    names = defaultdict(list)
+    for file in files:
+        needs = file.needs
+        parts = [needs.os.capitalize()] if needs.os else []
+        parts += [f"ROCm {needs.rocm_major} ({needs.hip_library})"] if needs.rocm_major else []
+        parts += [_FORMATS[name] for name in needs.formats if name in _FORMATS]
+        if parts:
+            names[", ".join(parts)].append(inner(file.path, given) or posixpath.basename(given))
+    for text, group in names.items():
+        more = f" and {len(group) - 1:,} more" if group[1:] else ""
+        whose = "" if len(group) == len(files) else f", for {group[0]}{more}"
+        yield from wrapped(f"Needs{whose}: {text}", "  ", "    ")
+    if own := sorted({file.own_rocm for file in files if file.own_rocm}):
+        yield f"  Its own ROCm: {', '.join(own)}"

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,24 +13,41 @@ from gfxctl.binary.matching import Coverage
 from gfxctl.binary.model import DeviceCode, Kind, State
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, InputError, Notice
 from gfxctl.reports.audit.changes import FileChange, file_changes, unseen_changes
+from gfxctl.reports.audit.groups import AuditedGroup, audited_group
 from gfxctl.reports.audit.machines import requirement, runtime_of
+from gfxctl.reports.audit.patterns import EVERY_FILE, by_pattern, fits, shared_out
 from gfxctl.reports.audit.required import (
     Judgement,
     Shortfall,
     forbidden_code,
     judge,
+    once,
     shortfall,
     unseen_code,
 )
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.node_groups import NodeGroup, for_each_group
+from gfxctl.run.judge import will_run
+from gfxctl.run.node_groups import for_each_group
+from gfxctl.run.runtime import Runtime
+from gfxctl.run.selection import doubt_of
 from gfxctl.target import Target, is_processor, processor_of
-from gfxctl.wording import counted, quoted
+from gfxctl.version import rocm_label
+from gfxctl.wording import counted, joined, quoted
 
 Progress = Callable[[str, int], None]
 _Failure = Literal["require", "forbid", "fail-on-loss", "fail-on-no-code"]
 _WARNINGS_SHOWN = 20
+
+
+@dataclass(frozen=True)
+class FileNeeds:
+    """What a file needs besides a GPU. None is what it does not say."""
+
+    os: Literal["linux", "windows"] | None
+    hip_library: str | None
+    rocm_major: int | None  # the number in that library's name; ROCm 10 still has 7
+    formats: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -43,31 +60,14 @@ class AuditedFile:
     targets: tuple[str, ...]
     partial: tuple[str, ...]
     note: str | None
+    needs: FileNeeds
+    own_rocm: str | None  # the ROCm that came with it and loads it, or "unknown" for its version
 
 
 @dataclass(frozen=True)
 class Ignored:
     count: int
     reason: str  # completes "files that are ..."
-
-
-@dataclass(frozen=True)
-class InputAnswer:
-    input: str
-    answer: Literal["yes", "no", "unknown", "no-code"]  # whether it has all that the nodes need
-
-
-@dataclass(frozen=True)
-class AuditedGroup:
-    """The answer for one kind of node, at its own ROCm."""
-
-    nodes: tuple[str, ...]
-    rocm_version: str | None
-    required: tuple[str, ...]
-    inputs: tuple[InputAnswer, ...]
-    missing: tuple[Shortfall, ...]
-    undecided: tuple[Shortfall, ...]
-    title: str = field(metadata={"json": False})
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,8 @@ class Audit(Report):
     failed: tuple[_Failure, ...]
     unreadable: int = field(metadata={"json": False})  # the baseline's files too
     verbose: bool = field(metadata={"json": False})
+    table: bool = field(metadata={"json": False})
+    by_file: bool = field(metadata={"json": False})  # some targets are for some files only
 
     @property
     def exit_code(self) -> int:
@@ -125,6 +127,7 @@ class Request(NamedTuple):
     fail_on_loss: bool = False
     fail_on_no_code: bool = False
     verbose: bool = False
+    table: bool = False
 
 
 def audit(
@@ -136,12 +139,20 @@ def audit(
     paths, baseline = list(dict.fromkeys(request.paths)), request.baseline
     baselines = [] if baseline is None else [baseline]
     # What is wrong with the question is said before the long read.
-    forbidden = _forbidden(inquiry, request.forbid)
-    is_required = bool(request.require or inquiry.inputs.options.saved)
-    if is_required:
-        asked = for_each_group(inquiry, lambda each: each.targets(request.require).targets)
-        wanted = [t for _, each in asked for t in each] or inquiry.targets(request.require).targets
-        if both := next((target for target in wanted if target in forbidden), None):
+    require = by_pattern(request.require, "--require")
+    forbid = by_pattern(request.forbid, "--forbid")
+    forbidden = {pattern: _as_named(inquiry, words) for pattern, words in forbid.items()}
+    stated = {pattern: _as_named(inquiry, words) for pattern, words in require.items() if pattern}
+    general = require.get(EVERY_FILE, [])
+    is_general = bool(general or inquiry.inputs.options.saved)
+    wanted = dict(stated)
+    if is_general:
+        asked = for_each_group(inquiry, lambda each: each.targets(general).targets)
+        of_groups = tuple(target for _, each in asked for target in each)
+        wanted[EVERY_FILE] = of_groups or inquiry.targets(general).targets
+    for pattern, targets in wanted.items():
+        barred = (*forbidden.get(pattern, ()), *forbidden.get(EVERY_FILE, ()))
+        if both := next((target for target in targets if target in barred), None):
             raise InputError("usage", f"{both} is both required and forbidden.", "Leave one off.")
     for path in (*paths, *baselines):
         check_path(path)
@@ -150,7 +161,7 @@ def audit(
     inquiry.warn(*new.warnings, *old.warnings)
     _warn_of_unused(inquiry, request.ignore, new.files + old.files)
     files, old_files = (
-        [code for code in found.files if not any(_fits(code, each) for each in request.ignore)]
+        [code for code in found.files if not any(fits(code, each) for each in request.ignore)]
         for found in (new, old)
     )
     unreadable = [code for code in files + old_files if code.state == "unknown"]
@@ -162,23 +173,43 @@ def audit(
             inquiry.warn(Notice("no-device-code", f"{quoted(path, 400)} holds no AMD GPU code."))
     without_code = tuple(path for path in paths if all(code.input != path for code in files))
 
+    shares, barred_shares = shared_out(files, stated), shared_out(files, forbidden)
+    barred_shares[EVERY_FILE] = files
+
     def ask(each: Inquiry) -> tuple[tuple[str, ...], Judgement]:
-        required, runtime = requirement(each, request.require)
+        required, runtime = requirement(each, general) if is_general else ([], runtime_of(each))
         names = _names(dict.fromkeys(name for name, _ in required))
-        found = judge(files, required, runtime, request.allow_partial, each.warn)
-        if not files:  # a build that came out without any GPU code must not pass
+        runs = partial(will_run, runtime=runtime, catalog=each.catalog)
+        _warn_of_unchecked_needs(each, files, runtime)
+        found = Judgement([], [], [])
+        for pattern, share in shares.items():
+            pairs = [(target, target) for target in stated[pattern]] if pattern else required
+            found.add(judge(share, pairs, runs, request.allow_partial, each.warn))
+            if pattern and not share:  # a file that a build lost must not pass
+                why = "matches no file with GPU code"
+                found.missing.extend(Shortfall(pattern, str(t), why) for t in stated[pattern])
+        if not files:  # nor must a build that came out without any GPU code
             found.missing.extend(
                 Shortfall(p, t, "holds no AMD GPU code", p) for p in paths for t in names
             )
         return names, found
 
-    groups = for_each_group(inquiry, ask)
-    answers = [answer for _, answer in groups] or ([ask(inquiry)] if is_required else [])
-    missing = _once(item for _, found in answers for item in found.missing)
+    # One kind of node gets a table too, if it is asked for or other nodes were not read.
+    is_tabled = request.table or (inquiry.inputs.options.saved and doubt_of(inquiry.fleet()))
+    groups = for_each_group(inquiry, ask, 1 if is_tabled else 2)
+    answers = [answer for _, answer in groups] or ([ask(inquiry)] if wanted else [])
+    missing = once(item for _, found in answers for item in found.missing)
     undecided = [item for _, found in answers for item in found.undecided]
-    undecided += unseen_code(files, forbidden)
-    unwanted = tuple(forbidden_code(files, forbidden))
-    changes = tuple(file_changes(old_files, files, runtime_of(inquiry))) if baselines else ()
+    unwanted: list[Shortfall] = []
+    for pattern, targets in forbidden.items():
+        undecided += unseen_code(barred_shares[pattern], targets)
+        unwanted += forbidden_code(barred_shares[pattern], targets)
+        if not barred_shares[pattern] and pattern:
+            inquiry.warn(Notice("ignore-unused", f"--forbid {quoted(pattern)} matches no file."))
+    changes: tuple[FileChange, ...] = ()
+    if baselines:  # nodes of several releases have no one runtime
+        runtime = Runtime() if inquiry.versions.rocm.problem and groups else runtime_of(inquiry)
+        changes = tuple(file_changes(old_files, files, runtime, inquiry.catalog))
     if request.fail_on_loss:
         for before, after in unseen_changes(old_files, files):
             unseen = before if after.bundles else after
@@ -196,20 +227,27 @@ def audit(
         read=new.read,
         ignored=tuple(Ignored(n, reason) for reason, n in sorted(ignored.items()) if n),
         without_code=without_code,
-        required=tuple(dict.fromkeys(name for names, _ in answers for name in names)),
-        missing=missing,
-        undecided=_once(undecided),
-        per_target=_once(item for _, found in answers for item in found.per_target),
-        groups=tuple(
-            _group(group, *answer, paths, without_code, unreadable) for group, answer in groups
+        required=_names(
+            dict.fromkeys(
+                [*(n for names, _ in answers for n in names), *_names(chain(*stated.values()))]
+            )
         ),
-        forbidden=_names(forbidden),
-        unwanted=unwanted,
+        missing=missing,
+        undecided=once(undecided),
+        per_target=once(item for _, found in answers for item in found.per_target),
+        groups=tuple(
+            audited_group(group, *answer, paths, without_code, unreadable)
+            for group, answer in groups
+        ),
+        forbidden=_names(dict.fromkeys(chain(*forbidden.values()))),
+        unwanted=once(unwanted),
         baseline=baseline,
         changes=changes,
         failed=tuple(name for name, cause in failures.items() if cause),
         unreadable=len(unreadable),
         verbose=request.verbose,
+        table=request.table,
+        by_file=any((*stated, *forbidden)),
     )
 
 
@@ -218,6 +256,8 @@ def _check_usage(inquiry: Inquiry, request: Request) -> None:
         raise InputError("usage", "audit needs a path.", "Give a wheel, folder or library.")
     if request.allow_partial and not (request.require or inquiry.inputs.options.saved):
         raise InputError("usage", "--allow-partial changes only --require.", "Add --require.")
+    if request.table and not inquiry.inputs.options.saved:
+        raise InputError("usage", "--table needs the nodes for its columns.", "Add --from.")
     if request.fail_on_loss and request.baseline is None:
         message = "--fail-on-loss needs an older build to compare with."
         raise InputError("usage", message, "Add --baseline.")
@@ -230,10 +270,8 @@ def _check_usage(inquiry: Inquiry, request: Request) -> None:
             )
 
 
-def _forbidden(inquiry: Inquiry, words: Sequence[str]) -> tuple[Target, ...]:
-    """--from adds its GPUs to what is required, and not to these."""
-    if not words:
-        return ()
+def _as_named(inquiry: Inquiry, words: Sequence[str]) -> tuple[Target, ...]:
+    """--from adds its GPUs to what every file must have, and not to these."""
     inputs = inquiry.inputs
     apart = Inquiry(inputs.part(inputs.options._replace(saved=())), inquiry.named)
     targets = apart.targets(words).targets
@@ -241,67 +279,35 @@ def _forbidden(inquiry: Inquiry, words: Sequence[str]) -> tuple[Target, ...]:
     return targets
 
 
-def _group(
-    group: NodeGroup,
-    required: tuple[str, ...],
-    found: Judgement,
-    paths: Sequence[str],
-    without_code: Sequence[str],
-    unreadable: Sequence[DeviceCode],
-) -> AuditedGroup:
-    lacking = {item.input for item in found.missing}
-    unsure = {*(item.input for item in found.undecided), *(code.input for code in unreadable)}
-    if group.inquiry.context().doubt:
-        unsure.update(paths)
-    inputs = (
-        InputAnswer(
-            path,
-            "no-code"
-            if path in without_code
-            else "no"
-            if path in lacking
-            else "unknown"
-            if path in unsure
-            else "yes",
-        )
-        for path in paths
-    )
-    missing, undecided = _once(found.missing), _once(found.undecided)
-    return AuditedGroup(
-        group.nodes, group.rocm_version, required, tuple(inputs), missing, undecided, group.title
-    )
-
-
-def _once(items: Iterable[Shortfall]) -> tuple[Shortfall, ...]:
-    """Without repeats, and each file's side by side."""
-    by_path: dict[str, dict[Shortfall, None]] = {}
-    for item in items:
-        by_path.setdefault(item.path, {})[item] = None
-    return tuple(item for each in by_path.values() for item in each)
-
-
-def _names(targets: Iterable[Target]) -> tuple[str, ...]:
+def _names(targets: Iterable[object]) -> tuple[str, ...]:
     return tuple(map(str, targets))
 
 
 def _row(code: DeviceCode) -> AuditedFile:
-    targets, partial = _names(code.targets), _names(code.partial)
+    targets, in_some = _names(code.targets), _names(code.partial)
+    own = code.rocm and (code.rocm.version and rocm_label(code.rocm.version, code.rocm.is_exact))
+    needs = FileNeeds(code.os, code.hip_library, code.hip, tuple(sorted(code.formats)))
     return AuditedFile(
-        code.path, code.input, code.kind, code.state, code.bundle_count, targets, partial, code.note
+        *(code.path, code.input, code.kind, code.state, code.bundle_count, targets, in_some),
+        note=code.note,
+        needs=needs,
+        own_rocm=own or ("unknown" if code.rocm else None),
     )
 
 
-def _fits(code: DeviceCode, pattern: str) -> bool:
-    """Whether the pattern matches any run of whole parts of the file's name inside its input."""
-    if "/" in pattern and fnmatchcase(code.path, pattern):  # as the report spells it
-        return True
-    name = code.name or posixpath.basename(code.input)
-    return fnmatchcase(f"/{name}/", f"*/{pattern.strip('/')}/*")
+def _warn_of_unchecked_needs(
+    inquiry: Inquiry, files: Sequence[DeviceCode], runtime: Runtime
+) -> None:
+    majors = {code.hip for code in files if code.hip and not code.rocm}
+    if majors and runtime.rocm is None and inquiry.inputs.options.saved:
+        needed = joined([str(major) for major in sorted(majors)])
+        message = f"The files need ROCm {needed}, and a saved machine does not tell which it has."
+        inquiry.warn(Notice("needs-unchecked", message, "A snapshot tells it, or give --rocm."))
 
 
 def _warn_of_unused(inquiry: Inquiry, ignore: Sequence[str], files: Sequence[DeviceCode]) -> None:
     for pattern in ignore:
-        if not any(_fits(code, pattern) for code in files):
+        if not any(fits(code, pattern) for code in files):
             inquiry.warn(Notice("ignore-unused", f"--ignore {quoted(pattern)} matches no file."))
 
 

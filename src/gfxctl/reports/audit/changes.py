@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 from gfxctl.binary.model import DeviceCode, ordered
 from gfxctl.binary.pairing import pair
-from gfxctl.binary.runtime import Runtime
+from gfxctl.data.catalog import Catalog
+from gfxctl.run.judge import as_loaded
+from gfxctl.run.runtime import Runtime
 from gfxctl.target import Target
 
 
@@ -20,7 +22,7 @@ class FileChange:
 
 
 def file_changes(
-    old_files: Sequence[DeviceCode], files: Sequence[DeviceCode], runtime: Runtime
+    old_files: Sequence[DeviceCode], files: Sequence[DeviceCode], runtime: Runtime, catalog: Catalog
 ) -> Iterator[FileChange]:
     """By the runtime's rules: trading gfx1100 for gfx11-generic does not lose gfx1100."""
     # What seems new or gone may lie in an archive or folder that could not be read to its end.
@@ -40,7 +42,7 @@ def file_changes(
             continue
         gained, lost = [], []
         for target in ordered({t for code in present for bundle in code.bundles for t in bundle}):
-            before, after = (_held(code, target, runtime) for code in (old, new))
+            before, after = (_held(code, target, runtime, catalog) for code in (old, new))
             if after > before:
                 gained.append(str(target))
             elif after < before:
@@ -64,9 +66,9 @@ def unseen_changes(
             yield old, new
 
 
-def _held(code: DeviceCode | None, target: Target, runtime: Runtime) -> int:
+def _held(code: DeviceCode | None, target: Target, runtime: Runtime, catalog: Catalog) -> int:
     """0 for no code that is known to run, 2 for code in every bundle and setting, else 1."""
     if code is None:
         return 0
-    answer = runtime.coverage(code, target)
+    answer = as_loaded(code, target, runtime, catalog)
     return 1 if answer.only_as else {"all": 2, "some": 1}.get(answer.extent, 0)

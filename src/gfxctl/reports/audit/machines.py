@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gfxctl.binary.runtime import Runtime
-from gfxctl.data.model import COMPILER
 from gfxctl.run.inquiry import Inquiry
+from gfxctl.run.runtime import Runtime, installed_runtime
 from gfxctl.target import Target
-from gfxctl.verdicts.questions import Question
-from gfxctl.version import Version
 
 
 def requirement(
@@ -41,17 +38,15 @@ def requirement(
 
 
 def runtime_of(inquiry: Inquiry, is_native: bool = False) -> Runtime:
-    """The ROCm that happens to be installed counts only if the question is about that machine."""
-
-    def rocm() -> Version | None:
-        is_by_chance = inquiry.versions.rocm.origin == "installed"
-        if is_by_chance and not (is_native or inquiry.inputs.options.sysroot):
-            return None
-        stated = inquiry.stated("rocm")
-        return stated.version if stated else None
-
-    def compiles(processor: str) -> bool:
-        verdict = inquiry.resolver.verdict(Question(COMPILER), Target(processor))
-        return verdict.status != "unsupported"
-
-    return Runtime(inquiry.catalog, rocm, compiles)
+    """The ROCm and OS that happen to be here count only if the question is about this machine."""
+    versions, options = inquiry.versions, inquiry.inputs.options
+    is_here = not options.saved and (is_native or bool(options.sysroot))
+    is_by_chance = ("default",) if is_here else ("default", "installed")
+    is_pytorchs = versions.rocm.origin == "pytorch" and versions.pytorch.origin == "installed"
+    counts = versions.rocm.origin not in is_by_chance and (is_here or not is_pytorchs)
+    rocm = inquiry.version("rocm") if counts else None
+    os = inquiry.os() if versions.os.origin not in is_by_chance else None
+    if is_here and versions.rocm.origin == "installed":
+        # What is audited need not be installed, so its packages of device code may be elsewhere.
+        return installed_runtime(inquiry.inputs.system)._replace(os=os, is_whole=False)
+    return Runtime(rocm, os)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gfxctl.binary.matching import Coverage, about
 from gfxctl.binary.model import DeviceCode, ordered
-from gfxctl.binary.runtime import Runtime
 from gfxctl.errors import Notice, Warn
 from gfxctl.reports.audit.families import Families
 from gfxctl.target import Target
@@ -27,12 +26,25 @@ class Shortfall:
     # The reason before and after the target, if it names it.
     around: tuple[str, str] | None = field(default=None, metadata={"json": False})
     hint: str | None = field(default=None, metadata={"json": False})  # how to find out
+    need: str | None = field(default=None, metadata={"json": False})  # such as "Windows only"
 
 
 class Judgement(NamedTuple):
     missing: list[Shortfall]
     undecided: list[Shortfall]
     per_target: list[Shortfall]  # kernels that were written for another GPU alone
+
+    def add(self, other: Judgement) -> None:
+        for own, more in zip(self, other, strict=True):
+            own.extend(more)
+
+
+def once(items: Iterable[Shortfall]) -> tuple[Shortfall, ...]:
+    """Without repeats, and each file's side by side."""
+    by_path: dict[str, dict[Shortfall, None]] = {}
+    for item in items:
+        by_path.setdefault(item.path, {})[item] = None
+    return tuple(item for each in by_path.values() for item in each)
 
 
 def shortfall(code: DeviceCode, name: object, answer: Coverage) -> Shortfall:
@@ -42,23 +54,23 @@ def shortfall(code: DeviceCode, name: object, answer: Coverage) -> Shortfall:
         hint = (
             "Name the release with --rocm, or delete the kpack archives with xnack in their names."
         )
+    elif answer.need:
+        hint = "Try it on such a machine, or leave it out with --ignore."
     elif code.state == "external" or code.lacks_code:
         hint = "Audit the package that holds its code along with it, or leave it out with --ignore."
-    return Shortfall(code.path, str(name), reason, code.input, answer.around, hint)
+    return Shortfall(code.path, str(name), reason, code.input, answer.around, hint, answer.need)
 
 
 def judge(
     files: Sequence[DeviceCode],
     required: Sequence[tuple[Target, Target]],
-    runtime: Runtime,
+    will_run: Callable[[DeviceCode, Target], Coverage],
     allow_partial: bool,
     warn: Warn,
 ) -> Judgement:
     """`required` has each target as it is reported, and as the device is set."""
     found = Judgement([], [], [])
-    answers = {
-        device: [_coverage(runtime, code, device) for code in files] for _, device in required
-    }
+    answers = {device: [will_run(code, device) for code in files] for _, device in required}
     families = {device: Families(files, each, device) for device, each in answers.items()}
     conditions: dict[tuple[Target, Target], list[str]] = defaultdict(list)
     partial = []
@@ -88,16 +100,6 @@ def judge(
         message = f"{name} is covered only as {only_as} in {quoted(paths[0], 400)}{others}."
         warn(Notice("setting-assumed", message, "Require the suffix that your GPUs run with."))
     return found
-
-
-def _coverage(runtime: Runtime, code: DeviceCode, device: Target) -> Coverage:
-    """A kernel file's name is not enough for a yes."""
-    answer = runtime.coverage(code, device)
-    if answer.extent == "all" and code.lacks_code:
-        return about("unknown", "has an index for", device, ", but no code objects at all")
-    if answer.extent == "all" and device.processor in code.named_only:
-        return about("unknown", "has files that are named for", device, " but hold no GPU code")
-    return answer
 
 
 def forbidden_code(files: Sequence[DeviceCode], targets: Sequence[Target]) -> Iterator[Shortfall]:
