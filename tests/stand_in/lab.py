@@ -17,7 +17,7 @@ HERE = Path(__file__).resolve().parent
 REPO = HERE.parent.parent
 CONDA = ("6.0.2", "6.1.0", "6.3.3")
 DEBIAN = {
-    "trixie": ("libamdhip64-5", "librocblas0", "rocminfo", "amd-smi", "rocm-smi"),
+    "trixie": ("libamdhip64-5", "librocblas0", "rocminfo", "amd-smi", "rocm-smi", "util-linux"),
     "sid": (
         *("libamdhip64-6", "librocblas4", "rocminfo", "amd-smi", "rocm-smi"),
         *("llama.cpp", "libggml0-backend-hip"),
@@ -47,6 +47,11 @@ class Rocm:
     def libraries(self):
         """As a program that it runs sees the folder."""
         return "/usr/lib/x86_64-linux-gnu" if self.is_debian else str(self.root / "lib")
+
+    @property
+    def for_amdsmi(self):
+        """amdsmi opens libdrm by its name, so it must find the stand-in under that name."""
+        return {"LD_LIBRARY_PATH": self.lab / "driver"}
 
     @property
     def is_installed(self):
@@ -83,11 +88,7 @@ class Rocm:
 
     def run(self, machine, *command, env=(), stdin="", seconds=60):
         """A program on the machine. In Debian's folder it sees the machine's /sys and /dev."""
-        # amdsmi opens libdrm by its name, under which the lab has the stand-in.
-        variables = {
-            "LD_PRELOAD": self.lab / "driver/kfd.so",
-            "LD_LIBRARY_PATH": self.lab / "driver",
-        }
+        variables = {"LD_PRELOAD": self.lab / "driver/kfd.so"}
         variables |= {"STAND_IN_ROOT": machine, "PATH": "/usr/bin:/usr/sbin", **dict(env)}
         variables["AMD_COMGR_CACHE"] = "0"  # it would hand one machine's unpacked code to the next
         start = ["env"]

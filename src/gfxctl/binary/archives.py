@@ -34,6 +34,7 @@ class Member(NamedTuple):
     # The first 512 bytes at little cost, or None. Given True, it also verifies the checksum.
     skim: Callable[[bool], bytes | None] | None = None
     size: int = 0  # of one that has `skim`
+    mode: int = 0
 
 
 class Unfinished(Refused):
@@ -85,6 +86,7 @@ def zip_members(reader: Reader, tick: Tick) -> tuple[list[Member], Callable[[], 
                 entry.compress_type in (_STORED, _DEFLATED),
                 partial(_skim_zip_member, reader, entry, end),
                 entry.file_size,
+                entry.external_attr >> 16,
             )
         )
 
@@ -181,7 +183,12 @@ def tar_members(reader: Reader, budget: Budget) -> Iterator[Member]:
             yield Member(name, partial(spooled, pull, entry.size), entry.size)
         else:
             place = reader, entry.offset_data, entry.size
-            yield Member(name, partial(whole, *place), skim=partial(_skim_tar_member, *place))
+            yield Member(
+                name,
+                partial(whole, *place),
+                skim=partial(_skim_tar_member, *place),
+                mode=entry.mode,
+            )
         # tarfile takes a bad or missing header for the end of the archive.
         block = reader.peek(end, _BLOCK)
         if not block:

@@ -17,6 +17,7 @@ Code = Literal[
 Promise = Literal["library", "archive", "piece", "disk", "object", "index"]
 
 HEAD_BYTES = 512
+_BANNER_BYTES = 16 * 1024
 
 _MAGICS: dict[bytes, Code] = {
     elf.MAGIC: "elf",
@@ -40,7 +41,7 @@ _ARCHIVE = (
 )
 _NAME = re.compile(
     r"(?i)\.(?:(?P<library>so(?:\.[0-9]+)*|dll|pyd|hsaco)"
-    rf"|(?P<archive>{_ARCHIVE})"
+    rf"|(?P<archive>{_ARCHIVE}|(?:so(?:\.[0-9]+)*|dll|hsaco)\.(?:lzma|lz4?|lzo|Z|br))"
     rf"|(?P<piece>{_ARCHIVE}[._-](?:a[a-z]|[0-9]{{2,3}}|part[._-]?[a-z0-9]*|crdownload)|z0[1-9])"
     r"|(?P<disk>iso|qcow2|vmdk|msi|cpio(?:\.(?:gz|xz|zst))?)"
     r"|(?P<object>a|o|co|lib|so(?:\.[0-9]+)*\.(?:gz|xz|zst|bz2)))$"
@@ -78,6 +79,22 @@ def script_payload(reader: Reader) -> int | None:
         if text.startswith(elf.MAGIC, at) or archive_format(text[at : at + HEAD_BYTES]):
             return at
     return None
+
+
+def is_behind_text(reader: Reader) -> bool:
+    """Whether a tar archive follows some lines of text, as when a login's banner got into it."""
+    head = reader.peek(0, _BANNER_BYTES)
+    if (at := head.find(b"ustar", head.find(b"\0") + 1 or len(head)) - 257) <= 0:
+        return False
+    return head[at - 1 : at] == b"\n" and archive_format(head[at : at + HEAD_BYTES]) is not None
+
+
+def is_wiped_program(name: str, mode: int, head: bytes) -> bool:
+    """Whether a file that is meant to be run starts with zeros, as after a crash or a full disk."""
+    if not head or head.strip(b"\0"):
+        return False
+    folder, _, base = name.rpartition("/")
+    return "." not in base and (bool(mode & 0o111) or folder.endswith(("bin", "libexec")))
 
 
 def is_lfs_pointer(head: bytes) -> bool:

@@ -83,7 +83,7 @@ class Images:
             self.found.append(Image(name, self._file_system(layers)))
 
     def _stacks(self, names: Collection[str]) -> Iterator[tuple[str, list[_Layer]]]:
-        """Docker's list comes first: its OCI index also names platforms that were not saved."""
+        """Docker's list has the names. Its OCI index may have more platforms, saved or not."""
         if "manifest.json" in names:
             manifest = self._json("manifest.json")
             if isinstance(manifest, dict):
@@ -91,14 +91,26 @@ class Images:
                 return
             if len(manifest) > _MOST_IMAGES:
                 raise Refused(f"goes past the limit of {_MOST_IMAGES} images")
-            for image in manifest:
-                yield str((image.get("RepoTags") or [""])[0]), self._saved_layers(image)
+            saved = [
+                (str((each.get("RepoTags") or [""])[0]), self._saved_layers(each))
+                for each in manifest
+            ]
+            yield from saved
+            if "index.json" in names:
+                known = {tuple(layer.path for layer in layers) for _, layers in saved}
+                for name, layers in self._listed(self._json("index.json"), "", may_lack=True):
+                    paths = tuple(layer.path for layer in layers)
+                    own = set(paths).difference(*known)  # none of them is there if it was not saved
+                    if paths not in known and (not own or any(map(self._open_file, own))):
+                        yield name, layers
         elif "index.json" in names:
             yield from self._listed(self._json("index.json"), "")
         else:
             raise Refused("holds an image's layers, but not the manifest that puts them in order")
 
-    def _listed(self, index: Any, outer: str) -> Iterator[tuple[str, list[_Layer]]]:
+    def _listed(
+        self, index: Any, outer: str, may_lack: bool = False
+    ) -> Iterator[tuple[str, list[_Layer]]]:
         for entry in index["manifests"] or ():
             if (opened := self._opened + 1) > _MOST_IMAGES:
                 raise Refused(f"goes past the limit of {_MOST_IMAGES} images")
@@ -108,9 +120,12 @@ class Images:
                 continue
             tag = (entry.get("annotations") or {}).get("org.opencontainers.image.ref.name")
             name = "-".join(filter(None, [outer, tag or platform.get("architecture")]))
-            document = self._json(f"blobs/sha256/{_hex(entry)}")
+            path = f"blobs/sha256/{_hex(entry)}"
+            if may_lack and self._open_file(path) is None:
+                continue
+            document = self._json(path)
             if "manifests" in document:
-                yield from self._listed(document, name)
+                yield from self._listed(document, name, may_lack)
             else:
                 digests = map(_hex, document["layers"] or ())
                 yield name, [_Layer(f"blobs/sha256/{digest}", digest) for digest in digests]

@@ -52,7 +52,10 @@ def cpio_members(reader: Reader, budget: Budget) -> Iterator[Member]:
     names_of: dict[int, list[str]] = defaultdict(list)  # only the last hard link has the content
     while True:
         if reader.peek(at, 6) == b"07070X":
-            raise Refused("has RPM's payload for files of over 4 GiB, which gfxctl does not read")
+            raise Refused(
+                "is an RPM of format 6, or an older one with a file of over 4 GiB, whose payload "
+                "gfxctl does not read; `rpm2archive` makes a tar archive of it"
+            )
         if not (header := _CPIO.fullmatch(reader.read(at, 110, "a member's header"))):
             raise Refused("is corrupt or in a new format: a member's header is not valid")
         inode, mode, _, _, links, _, size, *_, length, _ = (int(n, 16) for n in header.groups())

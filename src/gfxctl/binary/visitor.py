@@ -50,6 +50,7 @@ _UNREAD = {
 # Most files are one of these, and a large image has hundreds of thousands.
 _WITHOUT_CODE = File()
 _OTHER = File(ignored="in no format that holds GPU code")
+_WIPED = File(unreadable("is a program that starts with zeros"))
 MISNAMED = File(ignored="named like a library, but short texts")
 
 
@@ -58,9 +59,14 @@ def visit_file(path: Path, name: str, progress: Progress) -> File:
     progress(name, 0)
     try:
         with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            visitor = _Visitor(Budget(size), progress)
-            found = visitor.read(FileReader(file, size), name, 0, name or path.name)
+            status = os.fstat(file.fileno())
+            reader = FileReader(file, status.st_size)
+            found = _Visitor(Budget(reader.size), progress).read(reader, name, 0, name or path.name)
+            head = reader.peek(0, formats.HEAD_BYTES) if found is _OTHER else b""
+            if formats.is_wiped_program(name, status.st_mode, head):
+                found = _WIPED
+            elif found is _OTHER and not name.endswith(_SOURCES) and formats.is_behind_text(reader):
+                found = File(unreadable("is a tar archive behind some lines of text"))
     except OSError as error:
         found = File(unreadable(f"cannot be read: {error.strerror}"))
     return found._replace(code=replace(found.code, on_disk=path)) if found.code else found
@@ -147,7 +153,10 @@ class _Visitor:
             file = read(content, name, depth)
             if _is_small(reader) or found.name == "ar":
                 reader.verify()
-            return file
+        has_files = any(each.startswith(("pkg-", "data.tar")) for each in file.inside or ())
+        if file_name.endswith((".conda", ".deb")) and not (file.code or has_files):
+            raise Refused("is a package without the member that holds its files")
+        return file
 
     def _seekable(self, reader: Reader) -> AbstractContextManager[Reader]:
         """The same bytes, for a format whose tables point back and forth."""
@@ -207,8 +216,11 @@ class _Visitor:
                 head = member.skim(_is_worth_verifying(name, member.size))
                 if head is not None and formats.is_plain(head):
                     self._budget.check(member.inflated_size)
-                    return _OTHER
+                    return _WIPED if formats.is_wiped_program(name, member.mode, head) else _OTHER
             with member.content() as reader:
+                head = reader.peek(0, formats.HEAD_BYTES)
+                if formats.is_wiped_program(name, member.mode, head):
+                    return _WIPED
                 return self.read(reader, name, depth + 1, member.name, member.inflated_size)
         except Refused as refusal:
             return File(unreadable(str(refusal)))

@@ -103,7 +103,8 @@ def _expanded(folder: str, env: Mapping[str, str]) -> str:
 
 def _beside(system: System, layout: Layout, executable: str) -> Iterator[str]:
     folder = posixpath.dirname(system.resolve(executable).replace(os.sep, "/"))
-    return (posixpath.normpath(f"{folder}/{each}") for each in layout.beside)
+    found = (path for each in layout.beside for path in glob(system, each, folder))
+    return map(posixpath.normpath, found)
 
 
 def _folder_of(system: System, layout: Layout, path: str, is_folder: bool) -> str | None:
@@ -111,7 +112,7 @@ def _folder_of(system: System, layout: Layout, path: str, is_folder: bool) -> st
     if not is_folder:
         if not any(fnmatch(posixpath.basename(path), each) for each in layout.executables):
             return None
-        folders = list(filter(system.exists, _beside(system, layout, path)))
+        folders = list(_beside(system, layout, path))
         return next((f for f in folders if _has_code(system, layout, f)), next(iter(folders), None))
     # The folder of libraries itself or one inside it, known by its name, or a folder above it.
     for name in layout.beside:

@@ -4,9 +4,10 @@ It runs in a child process, because the binding prints to stdout, raises KeyErro
 is missing, and can crash or hang in it. Its argument is the folder that holds the binding.
 """
 
-import importlib
 import json
 import sys
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from typing import Any
 
 NO_LIBRARY = "The amdsmi package cannot load libamd_smi.so: it is missing, or of another release."
@@ -33,7 +34,9 @@ def describe(amdsmi: Any, handle: object) -> dict[str, object]:
 def main() -> None:
     sys.path.append(sys.argv[1])
     try:
-        amdsmi = importlib.import_module("amdsmi")
+        spec: Any = PathFinder.find_spec("amdsmi", sys.argv[1:])  # this Python may have another
+        amdsmi = sys.modules["amdsmi"] = module_from_spec(spec)
+        spec.loader.exec_module(amdsmi)
     except Exception:
         sys.exit(NO_LIBRARY)
     try:

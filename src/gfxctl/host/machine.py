@@ -98,8 +98,10 @@ def number_cards(
     keys = []
     for gpu in gpus:
         seen[gpu.pci, gpu.partition or 0] += 1
-        keys.append((gpu.pci, seen[gpu.pci, gpu.partition or 0]))
-    sizes = Counter(key for key in keys if key[0])
+        # With no address, a partition is of the last card that began.
+        keys.append((gpu.pci, seen[gpu.pci, (gpu.partition or 0) if gpu.pci else 0]))
+    placed = zip(gpus, keys, strict=True)
+    sizes = Counter(key for gpu, key in placed if gpu.pci or gpu.partition is not None)
     cards = {key: card for card, key in enumerate(sizes)}
     return [
         replace(

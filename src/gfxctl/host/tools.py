@@ -76,7 +76,7 @@ class Tools:
         system, env = self._system, dict(self._env)
         folders = [*package_folders(system), *(sys.path[1:] if system.is_live else ())]
         if self._rocm:
-            folders.append(f"{self._rocm.prefix}/share/amd_smi")
+            folders.insert(0, f"{self._rocm.prefix}/share/amd_smi")  # it matches the library
             env.setdefault("ROCM_PATH", self._rocm.prefix)  # where the binding seeks its library
         marks = ("amdsmi/__init__.py", "amdsmi.py")
         folder = next((f for f in folders if any(system.exists(f"{f}/{m}") for m in marks)), None)

@@ -4,7 +4,7 @@ import os.path
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Final, NamedTuple
+from typing import TYPE_CHECKING, Final, NamedTuple
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import parse_os
@@ -13,6 +13,9 @@ from gfxctl.host.fleet import Fleet, live_fleet, saved_fleet
 from gfxctl.host.system import System
 from gfxctl.run.config import config_places, find_config, load_config
 from gfxctl.run.config_format import Config
+
+if TYPE_CHECKING:
+    from gfxctl.host.rocm import RocmInstall
 
 
 class Options(NamedTuple):
@@ -64,6 +67,13 @@ class Inputs:
         if self._whole:
             return self._nodes or self._whole.fleet
         return saved_fleet(self.options.saved) if self.options.saved else live_fleet(self.system)
+
+    @cached_property
+    def rocm(self) -> "RocmInstall | None":
+        """This machine's. The search reads many files."""
+        from gfxctl.host.rocm import find_rocm
+
+        return self._whole.rocm if self._whole else find_rocm(self.system)
 
     @cached_property
     def config(self) -> Config:

@@ -4,7 +4,7 @@ Versions come in pairs: the default for one is the newest that goes with the oth
 """
 
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Literal, NamedTuple
 
 from gfxctl.data.catalog import Catalog
@@ -89,7 +89,7 @@ def choose_versions(inputs: Inputs, config: Stated) -> VersionChoice:
     rocm, pytorch = _given(inputs, config, "rocm"), _given(inputs, config, "pytorch")
     os = _os(inputs, config)
     is_live, own = not inputs.options.saved, None
-    found_rocm = cache(partial(_found, inputs, "rocm"))  # the search reads many files
+    found_rocm = partial(_found, inputs, "rocm")
     if pytorch and pytorch.rocm:
         own = Choice(pytorch.rocm, "pytorch", typed=pytorch.typed.partition("+")[2])
         if rocm is None or _RANKS.index(pytorch.origin) < _RANKS.index(rocm.origin):
@@ -100,7 +100,7 @@ def choose_versions(inputs: Inputs, config: Stated) -> VersionChoice:
         rocm = found_rocm() or (own if is_live else None)
     elif rocm.origin == "config" and is_live:
         rocm = rocm._replace(warning=_overruled(inputs, rocm.version, found_rocm()))
-    rocm = rocm or _default(inputs.catalog, "rocm", pytorch, os.name)
+    rocm = rocm or _with_unnumbered(inputs, _default(inputs.catalog, "rocm", pytorch, os.name))
     is_pair_built = own is not None or _is_built_for(pytorch, rocm.version, found_rocm)
     if own and pytorch and pytorch.origin != "installed" and own.version[:2] == rocm.version[:2]:
         own = None  # a wheel's 6.4 stands for any 6.4.x
@@ -169,10 +169,26 @@ def _found(inputs: Inputs, project: Project) -> Choice | None:
         return (
             Choice(torch.version, "installed", rocm=torch.rocm) if torch and torch.is_rocm else None
         )
-    from gfxctl.host.rocm import find_rocm
+    install = inputs.rocm
+    if install is None or install.version is None:
+        return None
+    message = (
+        f"The installed ROCm tells only that it is {install.label}, so this is for "
+        f"{install.version}."
+    )
+    rough = Notice("rocm-patch-unknown", message, "Give the whole version with --rocm.")
+    return Choice(install.version, "installed", None if install.is_exact else rough)
 
-    install = find_rocm(inputs.system)
-    return Choice(install.version, "installed") if install and install.version else None
+
+def _with_unnumbered(inputs: Inputs, default: Choice) -> Choice:
+    """The default, with a warning that names an installation which does not tell its version."""
+    if inputs.options.saved or not (install := inputs.rocm):
+        return default
+    message = (
+        f"The ROCm in {install.prefix} does not tell its version, so this is for "
+        f"{default.version}, which may have targets that it lacks."
+    )
+    return default._replace(warning=Notice("default-rocm", message, "Give it with --rocm."))
 
 
 def _overruled(inputs: Inputs, configured: Version, installed: Choice | None) -> Notice | None:

@@ -1,4 +1,4 @@
-"""rocm-smi: its tables, its `GPU[0] : Card Model: ...` lines, and the same as JSON.
+"""rocm-smi: its tables, its `GPU[0] : Card Model: ...` lines, and the same as JSON or CSV.
 
 Like amd-smi it reads the driver's files, so its targets are physical and its order is not HIP's.
 """
@@ -33,7 +33,14 @@ _ROW = re.compile(r"([0-9]{1,4})\s+(?:(?:[0-9]+|N/A)\s+)?(0x[0-9a-f]{4}),?\s(.*)
 _OLD_ROW = re.compile(r"([0-9]{1,4})\s+(?:(\[0x\w+ : 0x\w+\])|[0-9.]+(?:c|\W{1,2}C) |N/A ).*%.*")
 # "Card model", with a small m, is likewise the board's id and not the chip's.
 _IDS = ("Card Model", "Device ID", "GPU ID")
-_NAMES = ("Card Series", "Card series", "Device Name")
+_NAMES = ("Card Series", "Card series", "Device Name")  # the chip's id, where pci.ids lacks it
+_CSV_HEADER, _CSV_ROW = "device,", re.compile(r"card([0-9]{1,4}),")
+# The headings of the two tables, which people paste without the banner.
+_HEADING = re.compile(r"(?m)^\W*(?:Device +Node +IDs|GPU +NODE +DID) ")
+# In the plain table it follows the two modes, and --showhw has it last, after the address.
+_PARTITION = re.compile(
+    r"(?:NPS[0-9]|N/A), +(?:[A-Z]PX|N/A), +([0-9]{1,2})\b|\.[0-7] +([0-9]{1,2})$"
+)
 
 _Cards = dict[int, dict[str, str]]
 
@@ -52,7 +59,8 @@ def parse_document(document: object) -> Machine | None:
 
 
 def read_rocm_smi(text: str) -> Iterator[Machine]:
-    if not any(sign in text for sign in (_HEADER, _FOOTER, "GPU[")):
+    yield from _read_csv(text) if _CSV_HEADER in text else ()
+    if not (any(sign in text for sign in (_HEADER, _FOOTER, "GPU[")) or _HEADING.search(text)):
         return
     cards: _Cards = {}
     started, driver, unnamed = False, None, None
@@ -71,8 +79,10 @@ def read_rocm_smi(text: str) -> Iterator[Machine]:
             driver = line.partition(":")[2].strip()
         elif row := _ROW.match(line):
             target, address = re.search(r"gfx\w+", row[3]), re.search(ADDRESS, row[3].lower())
+            partition = _PARTITION.search(row[3])
             cards.setdefault(int(row[1]), {}).update(
                 {"Device ID": row[2]}
+                | ({"Partition ID": partition[1] or partition[2]} if partition else {})
                 | ({"GFX Version": target[0]} if target else {})
                 | ({"PCI Bus": address[0]} if address else {})
             )
@@ -83,6 +93,22 @@ def read_rocm_smi(text: str) -> Iterator[Machine]:
         yield _machine(cards, ENDS_EARLY if started else None, driver)
 
 
+def _read_csv(text: str) -> Iterator[Machine]:
+    """It has no end mark, but a row that was cut has fewer fields."""
+    labels: list[str] = []
+    cards: _Cards = {}
+    flaw = None
+    for line in (*lines(text), _CSV_HEADER):
+        if line.startswith(_CSV_HEADER):
+            if cards:
+                yield _machine(cards, flaw, None)
+            labels, cards, flaw = line.split(","), {}, None
+        elif labels and (row := _CSV_ROW.match(line)):
+            values = line.split(",")  # rocm-smi takes the commas out of a value
+            flaw = ENDS_EARLY if len(values) < len(labels) else flaw
+            cards[int(row[1])] = {} if flaw else dict(zip(labels, values, strict=False))
+
+
 def _machine(cards: _Cards, flaw: str | None, driver: object) -> Machine:
     gpus = [_gpu(cards[index]) for index in sorted(cards)]
     notices = [no_order("rocm-smi")] if gpus[1:] else []
@@ -91,17 +117,20 @@ def _machine(cards: _Cards, flaw: str | None, driver: object) -> Machine:
 
 
 def _gpu(values: Mapping[str, str]) -> Gpu:
-    device_id = chips.device_id(next(filter(None, (number(values.get(k)) for k in _IDS)), None))
-    names = (values.get(key, "") for key in _NAMES)
+    names = [values.get(key, "") for key in _NAMES]
+    ids = (*(values.get(key) for key in _IDS), *(each for each in names if each[:2] == "0x"))
+    device_id = chips.device_id(next(filter(None, map(number, ids)), None))
     name = next((each for each in names if each not in ("", "N/A") and each[:2] != "0x"), None)
     reported = device_target(values.get("GFX Version"))
     target = reported.processor if reported else chips.target_of(device_id) or target_of_name(name)
-    address = values.get("PCI Bus", "").lower()
+    address, partition = values.get("PCI Bus", "").lower(), number(values.get("Partition ID"))
+    address = f"{address[:-1]}0" if partition else address  # the driver puts it in the function
     return Gpu(
         target=target,
         effective_target=target,
         name=name or chips.name_of(device_id),
         pci=address if re.fullmatch(ADDRESS, address) else None,
+        partition=partition,
         device_id=device_id,
         memory_bytes=size(values.get("VRAM Total Memory (B)")),
         integrated=chips.is_integrated(target, device_id),
