@@ -108,6 +108,17 @@ def library(*bundles, align=4096):
     return elf(sections)
 
 
+def linking(hip, *bundles):
+    """A library that needs another, with only the two program headers that lead to its name."""
+    body = bytearray(library(*bundles))
+    names = f"\0{hip}\0".encode().ljust(64, b"\0")
+    start = len(body)
+    body += names + struct.pack("<6Q", 1, 1, 5, start, 0, 0)
+    body[32:40], body[54:58] = struct.pack("<Q", len(body)), struct.pack("<HH", 56, 2)
+    body += struct.pack("<IIQQQQQQ", 1, 4, 0, 0, 0, len(body), len(body), 0)
+    return bytes(body + struct.pack("<IIQQQQQQ", 2, 4, start + 64, 0, 0, 48, 48, 0))
+
+
 def dll(sections):
     header = b"MZ".ljust(60, b"\0") + struct.pack("<I", 64) + b"PE\0\0"
     header += struct.pack("<HHIIIHH", 0x8664, len(sections), 0, 0, 0, 240, 0x2022) + bytes(240)

@@ -46,6 +46,11 @@ def _layouts(little_endian: bool, bits: int) -> Any:
     return layouts
 
 
+@cache
+def _size(layout: Any) -> int:
+    return int(layout.sizeof())
+
+
 class Elf:
     def __init__(self, reader: Reader) -> None:
         magic, bits, order, self.os_abi, self.abi_version = reader.unpack(
@@ -62,7 +67,7 @@ class Elf:
         self.table_end: int = self.header.e_shoff + table_size
 
     def _parse(self, layout: Any, offset: int, what: str) -> Any:
-        return layout.parse(self._reader.read(offset, layout.sizeof(), what))
+        return layout.parse(self._reader.read(offset, _size(layout), what))
 
     def sections(self, wanted: Callable[[str], bool]) -> list[Section] | None:
         """The wanted sections in file order, or None if the section table was stripped."""
@@ -71,10 +76,12 @@ class Elf:
             return None
         step = header.e_shentsize
         # With 65,280 sections or more, the first entry holds the count and the names' index.
-        first = self._parse(layout, header.e_shoff, "the section table")
-        count = header.e_shnum or first.sh_size
-        names_index = first.sh_link if header.e_shstrndx == _SHN_XINDEX else header.e_shstrndx
-        if step != layout.sizeof() or names_index >= count:
+        count, names_index = header.e_shnum, header.e_shstrndx
+        if not count or names_index == _SHN_XINDEX:
+            first = self._parse(layout, header.e_shoff, "the section table")
+            count = count or first.sh_size
+            names_index = first.sh_link if names_index == _SHN_XINDEX else names_index
+        if step != _size(layout) or names_index >= count:
             raise Refused("is corrupt: its section table is not valid")
         table = self._reader.read(header.e_shoff, count * step, "the section table")
         place = layout.parse(table[names_index * step :][:step])
