@@ -15,7 +15,7 @@ from gfxctl.data.chips import is_integrated
 from gfxctl.data.programs import PYTORCH, Program, load_programs, with_foundations
 from gfxctl.errors import InputError
 from gfxctl.logs.matcher import Hit
-from gfxctl.logs.signatures import TARGET
+from gfxctl.logs.signatures import LISTED, TARGET
 from gfxctl.target import Target, is_processor, parse_target, processor_of
 from gfxctl.verdicts.names import TargetNames
 from gfxctl.version import Version, parse_version
@@ -129,7 +129,7 @@ class LogFacts:
     def _listed(self, field: str) -> Listed | None:
         hits, targets = list(self._saying(field)), {}
         for hit in hits:
-            for name in re.findall(TARGET, hit.fields[field].lower()):
+            for name in re.findall(LISTED, hit.fields[field].lower()):
                 with suppress(InputError):
                     targets[parse_target(name)] = hit.line
         return Listed(tuple(targets), hits[0].line) if targets else None

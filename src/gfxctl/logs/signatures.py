@@ -16,7 +16,8 @@ _FAMILY = r"\b(?:gfx[0-9]{1,4}[0-9a-z]*|MI-?[1-4][0-9x]{2}\w*|[CR]DNA[0-9]?\b)"
 
 # Targets with only separators, quotes or a flag between them.
 _BETWEEN = r"(?:(?:or|and|true|native)\W{1,4}|offload-arch=|amdgpu-target=)"
-_LIST = rf"{TARGET}(?:(?:\W{{1,6}}{_BETWEEN}?){TARGET})*"
+LISTED = rf"(?:{TARGET}|amdgcnspirv)"
+_LIST = rf"{LISTED}(?:(?:\W{{1,6}}{_BETWEEN}?){LISTED})*"
 
 # A GPU as it is sold, or its PCI id. The support data says which target that is, if any.
 _PRODUCT = (
