@@ -143,6 +143,8 @@ def test_the_table_alone(table, gfxctl):
     ]
     assert table.text.startswith("Nodes:") and table.run.code == 1
     assert gfxctl("audit", "a.so", "--table").code == 2
+    table("a.so", s.library(["gfx942"]), "--table", "--require", "b.so=gfx942")
+    assert (table.run.code, "b.so matches no file" in table.text) == (1, True)
 
 
 @pytest.mark.parametrize(

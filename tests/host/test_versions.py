@@ -96,7 +96,7 @@ LIB = "libamdhip64.so"
         ),
         ([f"m/lib/{LIB}.6.2.41134"], {"LD_LIBRARY_PATH": "/x:/m/lib/"}, "6.2"),
         (
-            [f"c/lib/{LIB}.6", "c/conda-meta/hip-runtime-amd-6.3.3-h1_2.json"],
+            [f"c/lib/{LIB}.6", "c/bin/python", "c/conda-meta/hip-runtime-amd-6.3.3-h1_2.json"],
             {"PATH": "/c/bin"},
             "6.3.3",
         ),
@@ -190,3 +190,13 @@ def test_only_the_active_environment_counts(tree):
     assert find_pytorch(tree.system(PATH="/conda/bin")).label == "2.8.0"
     tree.file("venv/pyvenv.cfg", "home = /conda/bin\ninclude-system-site-packages = true\n")
     assert find_pytorch(tree.system(**env)).label == "2.8.0"
+
+
+@pytest.mark.parametrize(
+    ("name", "code", "words"),
+    [("6.3.42134", "rocm-patch-unknown", "for 6.3.0"), ("7.2.53150", "default-rocm", "in /usr")],
+)
+def test_a_build_is_told_what_is_not_known_of_its_rocm(gfxctl, tree, name, code, words):
+    tree.file(f"usr/lib64/{LIB}.{name}")
+    (warning,) = gfxctl("arch-list", "gfx942", "--sysroot", tree.root, "--json").json["warnings"]
+    assert (warning["code"], words in warning["message"]) == (code, True)

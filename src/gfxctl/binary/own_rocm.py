@@ -76,7 +76,7 @@ def _loading(
         major = rocm.major or (rocm.version and rocm.version.major)
         if code.hip and major:
             return code.hip == major
-        return bool(code.hip) or code.member.startswith(rocm.root)
+        return bool(code.hip) or f"/{code.member}".startswith(f"/{rocm.root}".rstrip("/") + "/")
 
     def nearness(rocm: OwnRocm) -> tuple[int, Version]:
         common = posixpath.commonpath([f"/{rocm.root}", f"/{code.member}"])

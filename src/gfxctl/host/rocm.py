@@ -141,15 +141,19 @@ def _candidates(system: System) -> Iterator[tuple[str, str]]:
         yield "default", folder
     # Last, what a program may load although no build is pointed at it: a module's libraries, or
     # those of a conda environment that is not activated.
-    for name in ("LD_LIBRARY_PATH", "PATH"):
-        yield from (("default", each.rpartition("/")[0]) for each in _listed(system, name))
-    if system.is_live:
-        yield "default", sys.prefix
+    for folder in _listed(system, "LD_LIBRARY_PATH"):
+        if any(name.startswith(_HIP_LIBRARY) for name in system.names(folder)):
+            yield "default", folder.rpartition("/")[0] or "/usr"
+    own = [f"{sys.prefix}/bin"] if system.is_live else []
+    for folder in (*_listed(system, "PATH"), *own):
+        if system.exists(f"{folder}/../conda-meta"):
+            yield "default", folder.rpartition("/")[0]
 
 
 def _listed(system: System, variable: str) -> Iterator[str]:
+    """/usr is on many a path, so there it shows no choice."""
     folders = (each.rstrip("/") for each in system.env.get(variable, "").split(os.pathsep))
-    return (each for each in folders if each not in ("", "/usr", "/bin", "/sbin", "/lib", "/lib64"))
+    return (each for each in folders if each not in ("", "/usr"))
 
 
 def _core_folder(system: System, folder: str) -> str:

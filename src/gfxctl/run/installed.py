@@ -117,15 +117,15 @@ def _kernels(system: System, name: str, copy: Installed, folder: Path) -> list[D
     files = read_installed(system, folder, None if name == "aotriton" else is_wanted).files
     kernels = [code for code in files if code.kind in ("tensile", "aotriton") and not code.name]
     damaged = [code for code in files if code.state == "unknown" and code not in kernels]
-    entries = list(folder.iterdir()) if folder.is_dir() else []
-    if is_flat and name != "rocblas" and any(is_subfolder(each.name) for each in entries):
+    entries = system.names(_as_machine_spells(system, folder))
+    if is_flat and name != "rocblas" and any(map(is_subfolder, entries)):
         note = "has a subfolder for each GPU, which only some releases look into"
         flat = kernels[0] if kernels else holding("tensile", [frozenset()])
         return [replace(flat, state="unknown", note=note, input=str(folder)), *damaged]
-    if not kernels and not copy.setting and any(map(Path.is_file, entries)):
+    if not kernels and not copy.setting and any((folder / each).is_file() for each in entries):
         note = "has files that gfxctl cannot read as kernels"
         return [replace(unreadable(note), input=str(folder))]
-    return [*kernels, *damaged] if kernels else []
+    return [*kernels, *damaged]
 
 
 def read_installed(

@@ -102,11 +102,16 @@ def _read_csv(text: str) -> Iterator[Machine]:
         if line.startswith(_CSV_HEADER):
             if cards:
                 yield _machine(cards, flaw, None)
-            labels, cards, flaw = line.split(","), {}, None
+            labels, cards, flaw = _fields(line), {}, None
         elif labels and (row := _CSV_ROW.match(line)):
-            values = line.split(",")  # rocm-smi takes the commas out of a value
+            values = _fields(line)
             flaw = ENDS_EARLY if len(values) < len(labels) else flaw
             cards[int(row[1])] = {} if flaw else dict(zip(labels, values, strict=False))
+
+
+def _fields(line: str) -> list[str]:
+    """rocm-smi quotes nothing, and takes the commas out of a value."""
+    return [each.strip() for each in line.split(",")]
 
 
 def _machine(cards: _Cards, flaw: str | None, driver: object) -> Machine:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from gfxctl.output.audit.answers import changes, groups, per_target, shortfalls
 from gfxctl.output.audit.files import tables
@@ -13,10 +13,24 @@ from gfxctl.wording import counted
 
 
 def show(report: Audit, context: Context) -> None:
-    if report.table and report.groups:
-        say(groups(report, context))
-        return
-    blocks = [
+    blocks = _table_alone if report.table and report.groups else _everything
+    say(
+        [line for block in map(list, blocks(report, context)) if block for line in ("", *block)][1:]
+    )
+
+
+def _table_alone(report: Audit, context: Context) -> list[Iterable[str]]:
+    """With the failures that no cell can show."""
+    return [
+        groups(report, context),
+        shortfalls("Missing:", [item for item in report.missing if not item.input], report),
+        shortfalls("Forbidden:", report.unwanted, report),
+        _other_failures(report),
+    ]
+
+
+def _everything(report: Audit, context: Context) -> list[Iterable[str]]:
+    return [
         *tables(report.files, report.verbose),
         _account(report) if report.verbose else (),
         changes(report) if report.baseline is not None else (),
@@ -27,7 +41,6 @@ def show(report: Audit, context: Context) -> None:
         groups(report, context),
         _conclusion(report, context),
     ]
-    say([line for block in map(list, blocks) if block for line in ("", *block)][1:])
 
 
 def _account(report: Audit) -> Iterator[str]:
@@ -44,6 +57,10 @@ def _conclusion(report: Audit, context: Context) -> Iterator[str]:
         yield from wrapped(f"Nothing required is missing: {' '.join(report.required)}")
     if report.forbidden and is_sure and not report.by_file:
         yield from wrapped(f"Nothing forbidden is there: {' '.join(report.forbidden)}")
+    yield from _other_failures(report)
+
+
+def _other_failures(report: Audit) -> Iterator[str]:
     if "fail-on-loss" in report.failed:
         yield f"{counted(sum(bool(each.lost) for each in report.changes), 'file')} lost a target."
     if "fail-on-no-code" in report.failed:

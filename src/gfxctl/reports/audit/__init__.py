@@ -37,6 +37,7 @@ from gfxctl.wording import counted, joined, quoted
 
 Progress = Callable[[str, int], None]
 _Failure = Literal["require", "forbid", "fail-on-loss", "fail-on-no-code"]
+_ByPattern = dict[str, tuple[Target, ...]]
 _WARNINGS_SHOWN = 20
 
 
@@ -138,22 +139,8 @@ def audit(
     _check_usage(inquiry, request)
     paths, baseline = list(dict.fromkeys(request.paths)), request.baseline
     baselines = [] if baseline is None else [baseline]
-    # What is wrong with the question is said before the long read.
-    require = by_pattern(request.require, "--require")
-    forbid = by_pattern(request.forbid, "--forbid")
-    forbidden = {pattern: _as_named(inquiry, words) for pattern, words in forbid.items()}
-    stated = {pattern: _as_named(inquiry, words) for pattern, words in require.items() if pattern}
-    general = require.get(EVERY_FILE, [])
+    general, stated, forbidden = _asked(inquiry, request)  # its faults come before the long read
     is_general = bool(general or inquiry.inputs.options.saved)
-    wanted = dict(stated)
-    if is_general:
-        asked = for_each_group(inquiry, lambda each: each.targets(general).targets)
-        of_groups = tuple(target for _, each in asked for target in each)
-        wanted[EVERY_FILE] = of_groups or inquiry.targets(general).targets
-    for pattern, targets in wanted.items():
-        barred = (*forbidden.get(pattern, ()), *forbidden.get(EVERY_FILE, ()))
-        if both := next((target for target in targets if target in barred), None):
-            raise InputError("usage", f"{both} is both required and forbidden.", "Leave one off.")
     for path in (*paths, *baselines):
         check_path(path)
 
@@ -197,7 +184,7 @@ def audit(
     # One kind of node gets a table too, if it is asked for or other nodes were not read.
     is_tabled = request.table or (inquiry.inputs.options.saved and doubt_of(inquiry.fleet()))
     groups = for_each_group(inquiry, ask, 1 if is_tabled else 2)
-    answers = [answer for _, answer in groups] or ([ask(inquiry)] if wanted else [])
+    answers = [answer for _, answer in groups] or ([ask(inquiry)] if is_general or stated else [])
     missing = once(item for _, found in answers for item in found.missing)
     undecided = [item for _, found in answers for item in found.undecided]
     unwanted: list[Shortfall] = []
@@ -268,6 +255,25 @@ def _check_usage(inquiry: Inquiry, request: Request) -> None:
                 f"{quoted(path)} is a target, where a path belongs.",
                 "Join the targets into one word, as in --require gfx942,gfx1100.",
             )
+
+
+def _asked(inquiry: Inquiry, request: Request) -> tuple[list[str], _ByPattern, _ByPattern]:
+    """The words for what every file needs, the targets that some need, and the forbidden."""
+    require = by_pattern(request.require, "--require")
+    forbid = by_pattern(request.forbid, "--forbid")
+    forbidden = {pattern: _as_named(inquiry, words) for pattern, words in forbid.items()}
+    stated = {pattern: _as_named(inquiry, words) for pattern, words in require.items() if pattern}
+    general = require.get(EVERY_FILE, [])
+    wanted = dict(stated)
+    if general or inquiry.inputs.options.saved:
+        asked = for_each_group(inquiry, lambda each: each.targets(general).targets)
+        of_groups = tuple(target for _, each in asked for target in each)
+        wanted[EVERY_FILE] = of_groups or inquiry.targets(general).targets
+    for pattern, targets in wanted.items():
+        barred = (*forbidden.get(pattern, ()), *forbidden.get(EVERY_FILE, ()))
+        if both := next((target for target in targets if target in barred), None):
+            raise InputError("usage", f"{both} is both required and forbidden.", "Leave one off.")
+    return general, stated, forbidden
 
 
 def _as_named(inquiry: Inquiry, words: Sequence[str]) -> tuple[Target, ...]:

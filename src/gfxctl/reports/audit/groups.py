@@ -41,16 +41,26 @@ def audited_group(
 ) -> AuditedGroup:
     is_in_doubt = group.inquiry.context().doubt is not None
 
+    lacking, unsure = _needs_by_input(found.missing), _needs_by_input(found.undecided)
+    unread = {code.input for code in unreadable}
+
     def answer(path: str) -> InputAnswer:
         if path in without_code:
             return InputAnswer(path, "no-code")
-        missing = [item for item in found.missing if item.input == path]
-        items = missing or [item for item in found.undecided if item.input == path]
-        need = next((item.need for item in items if item.need), None)
-        is_unsure = items or is_in_doubt or any(code.input == path for code in unreadable)
-        return InputAnswer(path, "no" if missing else "unknown" if is_unsure else "yes", need)
+        if path in lacking:
+            return InputAnswer(path, "no", lacking[path])
+        is_unsure = is_in_doubt or path in unsure or path in unread
+        return InputAnswer(path, "unknown" if is_unsure else "yes", unsure.get(path))
 
     inputs, missing, undecided = map(answer, paths), once(found.missing), once(found.undecided)
     return AuditedGroup(
         group.nodes, group.rocm_version, required, tuple(inputs), missing, undecided, group.title
     )
+
+
+def _needs_by_input(items: Sequence[Shortfall]) -> dict[str, str | None]:
+    """The inputs that fall short, each with its first unmet need."""
+    needs: dict[str, str | None] = {}
+    for item in items:
+        needs[item.input] = needs.get(item.input) or item.need
+    return needs
