@@ -14,6 +14,7 @@ import pytest
 from hypothesis import settings
 from jsonschema import Draft202012Validator
 
+from gfxctl.host import rocm
 from tests.host.trees import Tree
 from tools import in_process
 
@@ -26,7 +27,15 @@ settings.load_profile("seeded")
 
 _STEERING = (
     *("GFXCTL_", "HSA_", "ROCM_", "ROCR_", "HIP_", "CUDA_VISIBLE_DEVICES", "PYTORCH_ROCM_ARCH"),
-    *("CONDA_PREFIX", "VIRTUAL_ENV", "GITHUB_", "FORCE_COLOR", "NO_COLOR", "COLUMNS"),
+    *(
+        "CONDA_PREFIX",
+        "CMAKE_PREFIX_PATH",
+        "VIRTUAL_ENV",
+        "GITHUB_",
+        "FORCE_COLOR",
+        "NO_COLOR",
+        "COLUMNS",
+    ),
 )
 
 
@@ -37,6 +46,20 @@ def clean_environment(monkeypatch):
             monkeypatch.delenv(name)
     # Recipes and CMake call `gfxctl` by name, and must get the one under test.
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=os.pathsep)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def without_this_machines_rocm():
+    """In this process, only a ROCm that a test points at is found, or one in a sysroot."""
+    search = rocm._candidates
+
+    def chosen(system):
+        by_chance = ("default", "PATH") if system.is_live else ()
+        return (each for each in search(system) if each[0] not in by_chance)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rocm, "_candidates", chosen)
+        yield
 
 
 @pytest.fixture(scope="session")
