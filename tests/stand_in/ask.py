@@ -14,7 +14,7 @@ import signal
 import sys
 from pathlib import Path
 
-SECONDS = 30
+SECONDS = 240  # rocBLAS 5.5 loads all its kernels at once, which takes half a minute for gfx90a
 
 
 def library(name):

@@ -117,7 +117,7 @@ class Rocm:
             jobs[0]["machine"],
             *(python, "-I", HERE / "ask.py", self.libraries),
             stdin=json.dumps(asked, default=str),
-            seconds=60 + 5 * len(jobs),
+            seconds=300 + 5 * len(jobs),
         )
         assert done.returncode == 0, done.stderr[-2000:]
         answers = [json.loads(line) for line in done.stdout.splitlines()]

@@ -38,9 +38,11 @@ def code(tool, tmp_path_factory):
         form = rng.choices(
             ["bare", "plain", "zstd-2", "zstd-3", "zlib-2", "zlib-1"], [2, 6, 2, 2, 1, 1]
         )[0]
-        families = rng.sample(FAMILIES, 1 if form == "bare" else rng.randint(1, 5))
-        targets = list(map(rng.choice, families))
-        version = 6 if "generic" in " ".join(targets) else rng.choice([4, 5, 5, 6])
+        families = rng.sample(FAMILIES, 1 if form == "bare" else rng.randint(2, 7))
+        version = rng.choice([4, 5, 6, 6])
+        targets = [
+            rng.choice([t for t in each if version == 6 or "generic" not in t]) for each in families
+        ]
         flags = [f"-mcode-object-version={version}"] + ["--no-gpu-bundle-output"] * (form == "bare")
         plans[f"{len(plans)}-{form}-v{version}"] = (targets, flags, form)
 
@@ -49,7 +51,7 @@ def code(tool, tmp_path_factory):
         method, _, version = form.partition("-")
         flags = [*flags, *(f"--offload-arch={target}" for target in targets)]
         flags += ["--offload-compress"] * (method == "zstd")
-        env = {**os.environ, "COMPRESSED_BUNDLE_FORMAT_VERSION": version or "3"}
+        env = {**os.environ, "COMPRESSED_BUNDLE_FORMAT_VERSION": "2" if version == "2" else "3"}
         subprocess.run(
             [*clang, *flags, "-", "-o", folder / name], input=SOURCE.encode(), env=env, check=True
         )

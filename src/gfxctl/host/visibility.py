@@ -63,7 +63,11 @@ def _left_out(gpus: Sequence[Gpu], rules: Rules, crashes: bool) -> list[Notice]:
     targets = distinct(gpu.effective_target for gpu in gpus if gpu.in_runtime)
     if not (lacking := [name for name in targets if rules.lacks(name)]):
         return []
-    effect = "a program crashes as HIP starts" if crashes else "HIP does not list such a GPU"
+    effect = (
+        "a program nearly always crashes as HIP starts"
+        if crashes
+        else "HIP does not list such a GPU"
+    )
     message = f"ROCm {rules.hip} does not know {some(lacking)}, so {effect}."
     hint = "A program that brings a newer ROCm, as PyTorch's wheels do, may see and count it."
     return [Notice("gpu-left-out", message, hint)]
