@@ -132,7 +132,11 @@ def hip_major(library: str) -> int | None:
 
 
 def release_of_hip(text: str) -> tuple[Version | None, bool]:
-    """The ROCm that HIP's version, such as 6.3.42134, tells, and whether its patch is known too."""
+    """The ROCm that HIP's version tells, and whether its patch is known too.
+
+    The text is such as 6.3.42134, or the path of a library whose name ends so.
+    """
+    text = text.rpartition(".so.")[2]
     if not (match := re.match(r"([0-9]{1,2})\.([0-9]{1,2})\.([0-9]{5})(?![0-9])", text)):
         return None, False
     major, minor, build = map(int, match.groups())

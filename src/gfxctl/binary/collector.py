@@ -77,7 +77,7 @@ class Collector:
     def add_subfolder(self, name: str, package: Package | None = None) -> None:
         """Even an empty one counts, if it is named for a GPU."""
         parent, last = posixpath.split(name)
-        if ids.without_targets(last) == "*":
+        if ids.is_target_name(last):
             self._subfolders[package or self._top, parent].add(last)
 
     def add_images(self, name: str, images: list[Image], outer: Package | None = None) -> None:

@@ -46,3 +46,8 @@ def from_file_name(name: str) -> Target | None:
 def without_targets(name: str) -> str:
     """The name with each target replaced by `*`, so one kernel's files for all targets agree."""
     return _IN_NAME.sub("*", name)
+
+
+def is_target_name(name: str) -> bool:
+    """Whether a name is one target and nothing else, as that of a GPU's own subfolder is."""
+    return without_targets(name) == "*"

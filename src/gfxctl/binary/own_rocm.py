@@ -49,7 +49,7 @@ def _carried(marks: Sequence[Mark]) -> Iterator[tuple[Package, OwnRocm]]:
             folder = posixpath.dirname(path)
             is_debian = re.fullmatch(r"usr/lib/\w+-linux-gnu", folder) is not None
             root = "usr" if is_debian else posixpath.dirname(folder)
-            version, is_exact = release_of_hip(path.rpartition(".so.")[2])
+            version, is_exact = release_of_hip(path)
             if (package, root) in stated:
                 version, is_exact = stated[package, root], True
             major = hip_major(path)

@@ -43,7 +43,7 @@ def is_index(name: str) -> bool:
 def folder_of(name: str) -> str:
     folder = posixpath.dirname(name)
     parent, last = posixpath.split(folder)
-    return parent if ids.without_targets(last) == "*" else folder
+    return parent if ids.is_target_name(last) else folder
 
 
 def _subfolder(name: str) -> str:

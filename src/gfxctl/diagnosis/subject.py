@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gfxctl.data.model import Verdict
-from gfxctl.data.runtimes import Rules
+from gfxctl.data.runtimes import NEWEST, Rules
 from gfxctl.diagnosis import advice, software
 from gfxctl.diagnosis.environment import find_environment, with_variables, without_packages
 from gfxctl.diagnosis.installs import Install, find_installs
@@ -103,7 +103,9 @@ class Subject:
         machine = self._saved or self._inquiry.fleet().machines[0]
         if self._saved or machine.source != "kfd":
             return machine
-        return detect_machine(self.system, self.rules)
+        found = self._inquiry.inputs.rocm
+        is_as_detected = not self.service and self.rules == (found.rules if found else NEWEST)
+        return machine if is_as_detected else detect_machine(self.system, self.rules)
 
     @once
     def installed(self) -> Runtime:

@@ -100,7 +100,7 @@ def _install(system: System, origin: str, folder: str, resolved: str) -> RocmIns
     home = library.rpartition("/lib")[0].rpartition("/lib")[0]
     if version := packages.get("hip") or _numbered(resolved) or _numbered(home):
         return RocmInstall(version, origin, folder, system, packages.get("hsa"))
-    version, is_exact = release_of_hip(library.rpartition(".so.")[2])
+    version, is_exact = release_of_hip(library)
     return RocmInstall(version, origin, folder, system, None, is_exact) if is_marked else None
 
 

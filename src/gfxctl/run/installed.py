@@ -104,21 +104,18 @@ def _kernels(system: System, name: str, copy: Installed, folder: Path) -> list[D
     from gfxctl.binary import ids, tensile
     from gfxctl.binary.model import holding, unreadable
 
-    def is_subfolder(entry: str) -> bool:
-        return ids.without_targets(entry) == "*"
-
     is_old = copy.file is not None and _OLD_ROCBLAS.fullmatch(copy.file.resolve().name)
     is_flat = copy.setting is not None and (name != "rocblas" or bool(is_old))
 
     def is_wanted(entry: str) -> bool:
         is_kernel = tensile.is_code(entry) or tensile.is_table(entry)
-        return is_kernel or (is_subfolder(entry) and not is_flat)
+        return is_kernel or (ids.is_target_name(entry) and not is_flat)
 
     files = read_installed(system, folder, None if name == "aotriton" else is_wanted).files
     kernels = [code for code in files if code.kind in ("tensile", "aotriton") and not code.name]
     damaged = [code for code in files if code.state == "unknown" and code not in kernels]
     entries = system.names(_as_machine_spells(system, folder))
-    if is_flat and name != "rocblas" and any(map(is_subfolder, entries)):
+    if is_flat and name != "rocblas" and any(map(ids.is_target_name, entries)):
         note = "has a subfolder for each GPU, which only some releases look into"
         flat = kernels[0] if kernels else holding("tensile", [frozenset()])
         return [replace(flat, state="unknown", note=note, input=str(folder)), *damaged]

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 
 from gfxctl.binary.model import DeviceCode
 from gfxctl.data.model import Measurement, Status
@@ -30,16 +31,31 @@ def installed_measurements(inputs: Inputs, warn: Warn) -> dict[str, Measurement]
                 "To read another installation, activate its environment or set ROCM_PATH.",
             )
         )
+    installed = cache(partial(_installed, inputs))  # the search reads many files
     return {
-        name: _Library(inputs, name, copies, warn).measure
+        name: _Library(inputs, name, copies, installed, warn).measure
         for name, copies in found.items()
         if copies
     }
 
 
+def _installed(inputs: Inputs) -> Runtime:
+    stated = choose_versions(inputs, inputs.config.versions).rocm
+    is_given = stated.origin in ("flag", "environment")
+    return installed_runtime(inputs.system, stated.version if is_given else None)
+
+
 class _Library:
-    def __init__(self, inputs: Inputs, name: str, copies: list[Installed], warn: Warn) -> None:
+    def __init__(
+        self,
+        inputs: Inputs,
+        name: str,
+        copies: list[Installed],
+        installed: Callable[[], Runtime],
+        warn: Warn,
+    ) -> None:
         self._inputs, self._name, self._copies, self._warn = inputs, name, copies, warn
+        self._installed = installed
 
     @cached_property
     def _code(self) -> DeviceCode:
@@ -47,10 +63,7 @@ class _Library:
 
     @cached_property
     def _runtime(self) -> Runtime:
-        system = self._inputs.system
-        stated = choose_versions(self._inputs, self._inputs.config.versions).rocm
-        is_given = stated.origin in ("flag", "environment")
-        installed = installed_runtime(system, stated.version if is_given else None)
+        system, installed = self._inputs.system, self._installed()
         pytorch = find_pytorch(system)
         if pytorch and pytorch.is_rocm and pytorch.is_beside(self._code.input):
             return pytorch_runtime(system, pytorch, installed)

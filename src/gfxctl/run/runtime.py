@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gfxctl.data.model import Os
 from gfxctl.data.runtimes import Rules
 from gfxctl.host.pytorch import PytorchInstall
-from gfxctl.host.rocm import find_all_rocm, hip_libraries
+from gfxctl.host.rocm import find_all_rocm, find_rocm, hip_libraries
 from gfxctl.host.system import System
 from gfxctl.version import Version, hip_major, release_of_hip
 
@@ -48,11 +48,8 @@ def pytorch_runtime(system: System, pytorch: PytorchInstall, installed: Runtime)
 
 def program_runtime(system: System, library: str, installed: Runtime) -> Runtime:
     """That of a program which loads this HIP library."""
-    real = system.resolve(library)
-    own = [
-        file for each in find_all_rocm(system)[:1] for file in hip_libraries(system, each.prefix)
-    ]
-    if real in own[-1:]:
+    real, rocm = system.resolve(library), find_rocm(system)
+    if rocm and real in hip_libraries(system, rocm.prefix)[-1:]:
         return installed
-    release = release_of_hip(real.rpartition(".so.")[2])[0]
+    release = release_of_hip(real)[0]
     return Runtime(release, system.os, major=hip_major(library), is_whole=True)

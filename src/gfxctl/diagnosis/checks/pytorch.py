@@ -70,17 +70,17 @@ def _own_code(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
     code, device = subject.pytorch_kernels.own, subject.device(gpu)
     if code is None:
         return
-    answer, name = holds(subject, code, device), device.processor
-    if answer:
+    found, name = subject.judge(code, device), device.processor
+    if found.runs:
         return
-    if (found := subject.judge(code, device)).shadowed_by:
-        severity: Severity = "warning" if answer is None else "error"
+    if found.shadowed_by:
+        severity: Severity = "warning" if found.runs is None else "error"
         fix = "Upgrade PyTorch, or delete the small archives with xnack in their names."
         yield Finding(
             "xnack-mismatch", severity, f"PyTorch {found.reason}.", fix, name, cited("xnack-stubs")
         )
-    elif answer is None:
-        message = f"PyTorch's libtorch_hip {subject.judge(code, device).reason}."
+    elif found.runs is None:
+        message = f"PyTorch's libtorch_hip {found.reason}."
         yield Finding("unreadable", "warning", message, "Install PyTorch again.", name)
     elif code.reference:
         problem = (
@@ -89,11 +89,11 @@ def _own_code(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
         yield _device_package(subject, "error", problem, name)
     elif any(target.processor == name for target in code.targets):
         mode = "on" if device.xnack else "off"
-        message = f"PyTorch {subject.judge(code, device).reason}. Here xnack is {mode}."
+        message = f"PyTorch {found.reason}. Here xnack is {mode}."
         fix = f"Install a build for plain {name}, which runs with any setting."
         yield Finding("xnack-mismatch", "error", message, fix, name)
     else:
-        little = "next to no" if subject.judge(code, device).extent == "some" else "no"
+        little = "next to no" if found.extent == "some" else "no"
         message = f"PyTorch has {little} code for {named(gpu)}{held(code)}."
         fix = install_step(subject, "pytorch", [gpu.target or name])
         yield Finding("no-kernel-image", "error", message, fix, name)

@@ -67,10 +67,11 @@ def _coverage(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
         if pytorch and files and files == getattr(subject.pytorch_kernels, component):
             continue  # the pytorch check reports on these very files
         seen, verdict = holds(subject, files, device), subject.verdict(component, device)
+        variable = LIBRARIES[component].variable
         if seen is False:
             assert files is not None
             problem = f"'s {name} {lack_of_kernels(subject, files, gpu)}."
-            if (variable := LIBRARIES[component].variable) in subject.env:
+            if variable in subject.env:
                 problem += f" It reads only the folder that {variable} names."
             elif verdict and verdict.status == "supported":
                 problem += " That release builds them, so this package left them out."
@@ -91,7 +92,7 @@ def _coverage(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
         if component == "rocblas":
             severity = grave if seen is False else "warning"
             found = finding(code, severity, problem, component)
-            if seen is False and (variable := LIBRARIES[component].variable) in subject.env:
+            if seen is False and variable in subject.env:
                 found = replace(found, fix=f"`unset {variable}`")
             yield found if pytorch else with_way_out(subject, gpu, found)
             return

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TypeVar
 
@@ -103,13 +103,16 @@ def groups(report: Audit, context: Context) -> Iterator[str]:
         return f"  {name:{column}}{''.join(f'  {cell!s:3}' for cell in cells)}".rstrip()
 
     yield ""
+    carried = defaultdict(set)
+    for file in report.files:
+        carried[file.input].add(file.own_rocm)
     yield row("INPUT", range(1, len(report.groups) + 1))
     for index, name in enumerate(names):
         if len(name) > column:
             yield f"  {name}"
         answers = [group.inputs[index] for group in report.groups]
         yield row(name if len(name) <= column else "", [_CELLS[each.answer] for each in answers])
-        for remark in _remarks(report, answers):
+        for remark in _remarks(carried[answers[0].input], answers):
             yield from wrapped(remark, "    ", "      ")
     shown = {each.answer for group in report.groups for each in group.inputs}
     legend = {"unknown": "? cannot tell", "no-code": "- no GPU code"}
@@ -117,9 +120,8 @@ def groups(report: Audit, context: Context) -> Iterator[str]:
         yield f"  ({', '.join(marks)})"
 
 
-def _remarks(report: Audit, answers: Sequence[InputAnswer]) -> Iterator[str]:
+def _remarks(own: Iterable[str | None], answers: Sequence[InputAnswer]) -> Iterator[str]:
     """What stands below an input's row: the ROCm that it carries, and its unmet needs."""
-    own = {file.own_rocm for file in report.files if file.input == answers[0].input}
     if versions := sorted(filter(None, own)):
         yield f"with its own ROCm ({', '.join(versions)})"
     columns = defaultdict(list)
