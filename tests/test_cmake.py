@@ -29,7 +29,7 @@ def configure(gfxctl, tool, tmp_path):
     [
         ("FOR ck ROCM 7.14 TARGETS gfx90a gfx942 gfx1250", "gfx90a;gfx942"),
         ('FOR ck ROCM 7.14 TARGETS "gfx90a;gfx942:xnack-;gfx1250"', "gfx90a;gfx942:xnack-"),
-        ('FOR "mfma;fp8-ocp" wave64 TARGETS all', "gfx950"),
+        ('FOR "mfma;fp8-ocp" wave64 ROCM 7.14 TARGETS all', "gfx950"),
         ("FOR ck ROCM 7.14 TARGETS gfx1250 ALLOW_EMPTY", ""),
         ("TARGETS gfx1999 gfx942 STRICT", "gfx942"),
         ("FOR pytorch-hipblaslt ROCM 7.14 PYTORCH amd-2.12 TARGETS gfx1250 gfx906", "gfx1250"),
@@ -63,8 +63,8 @@ def test_a_failure_stops_the_configure_with_the_reason(configure, arguments, rea
 
 @pytest.mark.parametrize("targets", ["gfx942 gfx1250 gfx1999", "gfx1250", "no-such-gpu"])
 def test_each_message_is_printed_once_at_its_level(configure, gfxctl, targets):
-    lines = gfxctl("arch-list", *targets.split(), "--for", "ck").err.splitlines()
-    output = configure(f"gfxctl_filter_targets(out FOR ck TARGETS {targets})")[1]
+    lines = gfxctl("arch-list", *targets.split(), "--for", "ck", "--rocm", "7.14").err.splitlines()
+    output = configure(f"gfxctl_filter_targets(out FOR ck ROCM 7.14 TARGETS {targets})")[1]
     assert lines
     for line in lines:
         label, _, text = line.partition(": ")
@@ -103,7 +103,7 @@ def test_a_command_that_cannot_run_is_named(configure):
 
 def test_editing_the_config_reruns_the_configure(configure, tmp_path):
     (tmp_path / "gfxctl.toml").write_text('targets = ["gfx942"]')
-    assert "got <gfx942>" in configure("gfxctl_filter_targets(out)")[1]
+    assert "got <gfx942>" in configure("gfxctl_filter_targets(out ROCM 7.14)")[1]
     (tmp_path / "gfxctl.toml").write_text('targets = ["gfx950"]')
     done = subprocess.run(["cmake", "--build", tmp_path / "build"], capture_output=True, text=True)
     assert "got <gfx950>" in done.stderr

@@ -40,9 +40,9 @@ def answer(lines, label):
 @pytest.mark.parametrize(
     ("arguments", "official", "pytorch", "fp8"),
     [
-        (["RX 9070 XT"], "yes", "yes", "yes"),
+        (["RX 9070 XT", "--rocm", "10.2"], "yes", "yes", "yes"),
         (["RX 6800", "--rocm", "7.2"], "no", "yes, unofficially", "no"),
-        (["RX 580"], "no", "no", "no"),
+        (["RX 580", "--rocm", "10.2"], "no", "no", "no"),
     ],
 )
 def test_one_gpu_fits_a_screen(gfxctl, on_terminal, arguments, official, pytorch, fp8):
