@@ -287,6 +287,17 @@ def test_rocm_smis_partitions_and_bare_ids(gfxctl):
     assert gfxctl("detect", "--from", "-", stdin=cut).code == 3
 
 
+@pytest.mark.parametrize("field", ["{},", "{};", "{}\t", '"{}",', '"{}";', " {} ,"])
+def test_rocm_smis_csv_as_a_spreadsheet_saves_it(gfxctl, field):
+    rows = ("device|Card Series|Card Model", "card0|N/A|0x744c", "card1|N/A|0x738c")
+    text = "\n".join("".join(map(field.format, row.split("|")))[:-1] for row in rows)
+    found = gfxctl("detect", "--from", "-", "--json", stdin=f"{text}\n")
+    assert (found.code, found.json["result"]["targets"]) == (0, ["gfx1100", "gfx908"])
+    for end in ("card1", "N/A"):
+        cut = text[: text.rindex(end) + len(end)]
+        assert gfxctl("detect", "--from", "-", stdin=cut).code == 3
+
+
 @pytest.mark.parametrize("folder", ["lib/x86_64-linux-gnu/ggml/backends0", "lib/ggml"])
 def test_a_distributions_llama_cpp(tmp_path, folder):
     tree = machine(tmp_path, "gfx1100")

@@ -34,7 +34,8 @@ _OLD_ROW = re.compile(r"([0-9]{1,4})\s+(?:(\[0x\w+ : 0x\w+\])|[0-9.]+(?:c|\W{1,2
 # "Card model", with a small m, is likewise the board's id and not the chip's.
 _IDS = ("Card Model", "Device ID", "GPU ID")
 _NAMES = ("Card Series", "Card series", "Device Name")  # the chip's id, where pci.ids lacks it
-_CSV_HEADER, _CSV_ROW = "device,", re.compile(r"card([0-9]{1,4}),")
+# A spreadsheet may have saved it again, with quotes or another separator.
+_CSV_HEADER = re.compile(r'"?device"? *([,;\t])')
 # The headings of the two tables, which people paste without the banner.
 _HEADING = re.compile(r"(?m)^\W*(?:Device +Node +IDs|GPU +NODE +DID) ")
 # In the plain table it follows the two modes, and --showhw has it last, after the address.
@@ -59,7 +60,7 @@ def parse_document(document: object) -> Machine | None:
 
 
 def read_rocm_smi(text: str) -> Iterator[Machine]:
-    yield from _read_csv(text) if _CSV_HEADER in text else ()
+    yield from _read_csv(text) if _CSV_HEADER.search(text) else ()
     if not (any(sign in text for sign in (_HEADER, _FOOTER, "GPU[")) or _HEADING.search(text)):
         return
     cards: _Cards = {}
@@ -95,23 +96,23 @@ def read_rocm_smi(text: str) -> Iterator[Machine]:
 
 def _read_csv(text: str) -> Iterator[Machine]:
     """It has no end mark, but a row that was cut has fewer fields."""
+    import csv
+
     labels: list[str] = []
     cards: _Cards = {}
-    flaw = None
-    for line in (*lines(text), _CSV_HEADER):
-        if line.startswith(_CSV_HEADER):
+    flaw, separator = None, ","
+    for line in (*lines(text), "device,"):
+        header = _CSV_HEADER.match(line)
+        separator = header[1] if header else separator
+        line = re.sub("[\0\r]", "", line)  # csv raises on these
+        values = [each.strip() for each in next(csv.reader([line], delimiter=separator)) or [""]]
+        if header:
             if cards:
                 yield _machine(cards, flaw, None)
-            labels, cards, flaw = _fields(line), {}, None
-        elif labels and (row := _CSV_ROW.match(line)):
-            values = _fields(line)
+            labels, cards, flaw = values, {}, None
+        elif labels and (row := re.fullmatch("card([0-9]{1,4})", values[0])):
             flaw = ENDS_EARLY if len(values) < len(labels) else flaw
             cards[int(row[1])] = {} if flaw else dict(zip(labels, values, strict=False))
-
-
-def _fields(line: str) -> list[str]:
-    """rocm-smi quotes nothing, and takes the commas out of a value."""
-    return [each.strip() for each in line.split(",")]
 
 
 def _machine(cards: _Cards, flaw: str | None, driver: object) -> Machine:
