@@ -49,6 +49,11 @@ class Rules(NamedTuple):
     hip: Version | None = None
     hsa: Version | None = None
 
+    @staticmethod
+    def of(rocm: Version | None, hsa: Version | None) -> "Rules":
+        """Those of a release, whose HSA library is its own unless `hsa` names another."""
+        return Rules(rocm, hsa or rocm)
+
     @property
     def takes_uuids(self) -> bool:
         return _holds("hip-uuids", self.hip)

@@ -9,14 +9,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from gfxctl.data.model import Verdict
-from gfxctl.data.runtimes import NEWEST, Rules
+from gfxctl.data.runtimes import Rules
 from gfxctl.diagnosis import advice, software
 from gfxctl.diagnosis.environment import find_environment, with_variables, without_packages
 from gfxctl.diagnosis.installs import Install, find_installs
 from gfxctl.diagnosis.software import Kernels, Pytorch
 from gfxctl.host.detect import detect_machine
 from gfxctl.host.machine import Gpu, Machine, distinct
-from gfxctl.host.rocm import find_rocm
+from gfxctl.host.rocm import find_rocm, rules_of
 from gfxctl.host.system import System
 from gfxctl.host.visibility import unmasked
 from gfxctl.run.inquiry import Inquiry
@@ -103,8 +103,7 @@ class Subject:
         machine = self._saved or self._inquiry.fleet().machines[0]
         if self._saved or machine.source != "kfd":
             return machine
-        found = self._inquiry.inputs.rocm
-        is_as_detected = not self.service and self.rules == (found.rules if found else NEWEST)
+        is_as_detected = not self.service and self.rules == rules_of(self._inquiry.inputs.rocm)
         return machine if is_as_detected else detect_machine(self.system, self.rules)
 
     @once

@@ -6,14 +6,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from gfxctl.data.runtimes import NEWEST, Rules
+from gfxctl.data.runtimes import Rules
 from gfxctl.errors import Notice
 from gfxctl.host.gfx_version import apply_gfx_version
 from gfxctl.host.kfd import is_masked, read_kfd
 from gfxctl.host.machine import Gpu, Machine, number_cards
 from gfxctl.host.pci import driver_notices, is_too_old, read_cards, with_other_cards
 from gfxctl.host.products import ProductNames
-from gfxctl.host.rocm import RocmInstall, find_rocm
+from gfxctl.host.rocm import RocmInstall, find_rocm, rules_of
 from gfxctl.host.system import System
 from gfxctl.host.visibility import apply_masks, without_runtime
 from gfxctl.host.xnack import apply_xnack
@@ -30,7 +30,7 @@ _MASKED = Notice(
 def detect_machine(system: System, rules: Rules | None = None) -> Machine:
     """`rules` are those of a program's own runtime, where it does not load the installed one."""
     rocm = find_rocm(system)
-    rules = rules or (rocm.rules if rocm else NEWEST)
+    rules = rules or rules_of(rocm)
     if system.os == "windows":
         from gfxctl.host.windows import detect_windows
 

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from gfxctl.data.runtimes import Rules
+from gfxctl.data.runtimes import NEWEST, Rules
 from gfxctl.host.packages import recorded
 from gfxctl.host.python import package_folders
 from gfxctl.host.system import System
@@ -59,9 +59,9 @@ class RocmInstall(NamedTuple):
     def label(self) -> str | None:
         return rocm_label(self.version, self.is_exact) if self.version else None
 
-    @property
-    def rules(self) -> Rules:
-        return Rules(self.version, self.hsa or self.version)
+
+def rules_of(install: RocmInstall | None) -> Rules:
+    return Rules.of(install.version, install.hsa) if install else NEWEST
 
 
 def find_rocm(system: System) -> RocmInstall | None:

@@ -7,13 +7,12 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from gfxctl.data.runtimes import NEWEST
 from gfxctl.errors import Notice
 from gfxctl.host.gfx_version import GFX_VERSION, apply_gfx_version
 from gfxctl.host.machine import Machine
 from gfxctl.host.pci import DEVICES
 from gfxctl.host.python import package_folders
-from gfxctl.host.rocm import RocmInstall
+from gfxctl.host.rocm import RocmInstall, rules_of
 from gfxctl.host.system import Runner, System
 from gfxctl.host.visibility import MASKS, apply_masks
 from gfxctl.pasted import clean
@@ -90,7 +89,7 @@ class Tools:
         machine = self._read("amdsmi", command, env, parse_probe)
         if machine is None or any(gpu.visible is None for gpu in machine.gpus):
             return machine
-        rules = self._rocm.rules if self._rocm else NEWEST
+        rules = rules_of(self._rocm)
         gpus, of_gfx_version = apply_gfx_version(machine.gpus, system.env, rules)
         gpus, of_masks = apply_masks(gpus, system.env, rules)
         return replace(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import cache
 
 from gfxctl.binary.matching import Coverage, about, coverage
 from gfxctl.binary.model import Bundle, DeviceCode, FirstArchive, holding
@@ -100,12 +101,17 @@ def _can(name: str, rocm: Version | None, catalog: Catalog) -> bool | None:
     return ability.at(rocm) if ability and rocm else None
 
 
+@cache
+def _borrowed() -> dict[str, str]:
+    return dict(pairs("debian.txt"))
+
+
 def _with_borrowed(code: DeviceCode, device: Target, runtime: Runtime) -> DeviceCode:
     """The code as Debian's patched ROCm sees it, which takes some targets' for the device's own."""
     rocm = runtime.rocm if runtime.is_debian else None
     if rocm is None or rocm.series != version_of("debian-patches").series:
         return code
-    words = dict(pairs("debian.txt")).get(device.processor, "").split()
+    words = _borrowed().get(device.processor, "").split()
     others = {each.lstrip("*") for each in words if code.kind != "tensile" or each[0] == "*"}
     bundles: Counter[Bundle] = Counter()
     for bundle, count in code.bundles.items():

@@ -25,7 +25,7 @@ class Runtime(NamedTuple):
 
     @property
     def rules(self) -> Rules:
-        return Rules(self.rocm, self.hsa or self.rocm)
+        return Rules.of(self.rocm, self.hsa)
 
 
 def installed_runtime(system: System, stated: Version | None = None) -> Runtime:

@@ -103,6 +103,8 @@ def _read_csv(text: str) -> Iterator[Machine]:
     flaw, separator = None, ","
     for line in (*lines(text), "device,"):
         header = _CSV_HEADER.match(line)
+        if not (header or (labels and "card" in line)):
+            continue
         separator = header[1] if header else separator
         line = re.sub("[\0\r]", "", line)  # csv raises on these
         values = [each.strip() for each in next(csv.reader([line], delimiter=separator)) or [""]]
@@ -110,7 +112,7 @@ def _read_csv(text: str) -> Iterator[Machine]:
             if cards:
                 yield _machine(cards, flaw, None)
             labels, cards, flaw = values, {}, None
-        elif labels and (row := re.fullmatch("card([0-9]{1,4})", values[0])):
+        elif row := re.fullmatch("card([0-9]{1,4})", values[0]):
             flaw = ENDS_EARLY if len(values) < len(labels) else flaw
             cards[int(row[1])] = {} if flaw else dict(zip(labels, values, strict=False))
 

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from gfxctl.binary.matching import Coverage
 from gfxctl.binary.model import DeviceCode, Kind, State
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, InputError, Notice
+from gfxctl.host.machine import distinct
 from gfxctl.reports.audit.changes import FileChange, file_changes, unseen_changes
 from gfxctl.reports.audit.groups import AuditedGroup, audited_group
 from gfxctl.reports.audit.machines import requirement, runtime_of
@@ -160,12 +161,11 @@ def audit(
             inquiry.warn(Notice("no-device-code", f"{quoted(path, 400)} holds no AMD GPU code."))
     without_code = tuple(path for path in paths if all(code.input != path for code in files))
 
-    shares, barred_shares = shared_out(files, stated), shared_out(files, forbidden)
-    barred_shares[EVERY_FILE] = files
+    shares = shared_out(files, stated)
 
     def ask(each: Inquiry) -> tuple[tuple[str, ...], Judgement]:
         required, runtime = requirement(each, general) if is_general else ([], runtime_of(each))
-        names = _names(dict.fromkeys(name for name, _ in required))
+        names = _names(name for name, _ in required)
         runs = partial(will_run, runtime=runtime, catalog=each.catalog)
         _warn_of_unchecked_needs(each, files, runtime)
         found = Judgement([], [], [])
@@ -189,9 +189,10 @@ def audit(
     undecided = [item for _, found in answers for item in found.undecided]
     unwanted: list[Shortfall] = []
     for pattern, targets in forbidden.items():
-        undecided += unseen_code(barred_shares[pattern], targets)
-        unwanted += forbidden_code(barred_shares[pattern], targets)
-        if not barred_shares[pattern] and pattern:
+        barred = [code for code in files if fits(code, pattern)] if pattern else files
+        undecided += unseen_code(barred, targets)
+        unwanted += forbidden_code(barred, targets)
+        if pattern and not barred:
             inquiry.warn(Notice("ignore-unused", f"--forbid {quoted(pattern)} matches no file."))
     changes: tuple[FileChange, ...] = ()
     if baselines:  # nodes of several releases have no one runtime
@@ -214,11 +215,7 @@ def audit(
         read=new.read,
         ignored=tuple(Ignored(n, reason) for reason, n in sorted(ignored.items()) if n),
         without_code=without_code,
-        required=_names(
-            dict.fromkeys(
-                [*(n for names, _ in answers for n in names), *_names(chain(*stated.values()))]
-            )
-        ),
+        required=_names(chain(*(names for names, _ in answers), *stated.values())),
         missing=missing,
         undecided=once(undecided),
         per_target=once(item for _, found in answers for item in found.per_target),
@@ -226,7 +223,7 @@ def audit(
             audited_group(group, *answer, paths, without_code, unreadable)
             for group, answer in groups
         ),
-        forbidden=_names(dict.fromkeys(chain(*forbidden.values()))),
+        forbidden=_names(chain(*forbidden.values())),
         unwanted=once(unwanted),
         baseline=baseline,
         changes=changes,
@@ -286,7 +283,7 @@ def _as_named(inquiry: Inquiry, words: Sequence[str]) -> tuple[Target, ...]:
 
 
 def _names(targets: Iterable[object]) -> tuple[str, ...]:
-    return tuple(map(str, targets))
+    return distinct(map(str, targets))
 
 
 def _row(code: DeviceCode) -> AuditedFile:

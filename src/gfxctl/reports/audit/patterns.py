@@ -36,6 +36,6 @@ def by_pattern(values: Iterable[str], option: str) -> dict[str, list[str]]:
 
 def shared_out(files: Sequence[DeviceCode], patterns: Iterable[str]) -> dict[str, list[DeviceCode]]:
     """The files that each pattern matches. EVERY_FILE gets those that no other does."""
-    matched = {each: [code for code in files if fits(code, each)] for each in patterns if each}
+    matched = {each: [code for code in files if fits(code, each)] for each in patterns}
     taken = {id(code) for group in matched.values() for code in group}
     return {EVERY_FILE: [code for code in files if id(code) not in taken], **matched}
