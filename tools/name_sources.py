@@ -15,10 +15,11 @@ from urllib.parse import urlsplit
 
 from tomlkit.items import InlineTable
 
-from gfxctl.data.catalog import DATA
+from gfxctl.data.catalog import COMPUTED, DATA
 from gfxctl.data.decoding import parse_toml
 from gfxctl.data.rows import pairs
 from gfxctl.errors import GfxctlError
+from tools.refresh.observed import OBSERVED
 from tools.toml_editing import array_of, read_document, tables_in
 
 HEADER = """\
@@ -104,10 +105,16 @@ class _Names:
                 written[place] = name
 
 
+def written_files(folder: Path) -> list[Path]:
+    """The data's TOML files, but for those that tools/refresh writes."""
+    paths = sorted(folder.rglob("*.toml"))
+    return [p for p in paths if p.relative_to(folder).parts[0] not in (COMPUTED, OBSERVED)]
+
+
 def name_sources(folder: Path = DATA) -> None:
     names = _Names(dict(pairs("sources.txt", str(folder))))
     documents, used = {}, set()
-    for path in sorted(folder.rglob("*.toml")):
+    for path in written_files(folder):
         cited = list(chain(*source_lists(parse_toml(path.read_text("utf-8"), path))))
         named = list(map(names.of, cited))
         used |= {source.partition("@")[0] for source in named}

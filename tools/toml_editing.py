@@ -12,7 +12,6 @@ from tomlkit.items import Array, Table
 from gfxctl.errors import InputError
 from gfxctl.version import Version
 
-UNCHECKED = "# UNCHECKED"
 WIDTH = 100
 
 

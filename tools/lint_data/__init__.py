@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from gfxctl.data.catalog import DATA, Catalog
+from gfxctl.data.catalog import COMPUTED, DATA, Catalog
 from gfxctl.data.decoding import parse_toml
 from gfxctl.data.headlines import load_headlines
 from gfxctl.data.references import load_references
@@ -21,12 +21,14 @@ from tools.lint_data import (
     defects,
     loading,
     messages,
+    observed,
     releases,
     remarks,
     sources,
     targets,
     ways,
 )
+from tools.name_sources import written_files
 
 Check = Callable[[Catalog], Iterable[str]]
 
@@ -51,7 +53,9 @@ def _stray_keys(catalog: Catalog) -> Iterator[str]:
     for name, key in keys.items():
         if (path := catalog.folder / f"{name}.toml").exists():
             found = parse_toml(path.read_text("utf-8"), path).keys() - {"defaults"}
-            if found != {key}:
+            if found - {key} or not (
+                found or (catalog.folder / COMPUTED / f"{name}.toml").exists()
+            ):
                 yield f"{name}: it must have {key} and no other key"
     for name in sorted(set(catalog.files("by_product")) - set(catalog.component_names)):
         yield f"by_product/{name}: undefined component {name}"
@@ -61,6 +65,7 @@ def _stray_keys(catalog: Catalog) -> Iterator[str]:
 STRUCTURE: tuple[Check, ...] = (targets.names, builds.check, components.check, releases.check)
 # These take the structure for granted, and know our components by name.
 CONTENT: tuple[Check, ...] = (
+    observed.check,
     sources.check,
     targets.hardware,
     targets.generations,
@@ -100,7 +105,6 @@ def problems(catalog: Catalog) -> list[str]:
 
 
 def _unread(catalog: Catalog) -> Iterator[str]:
-    for path in sorted(catalog.folder.rglob("*")):
-        name = path.relative_to(catalog.folder).as_posix()
-        if path.suffix in (".toml", ".json") and name not in catalog.loaded:
+    for path in (*written_files(catalog.folder), *sorted(catalog.folder.rglob("*.json"))):
+        if (name := path.relative_to(catalog.folder).as_posix()) not in catalog.loaded:
             yield f"{name}: no check reads this file"

@@ -1,4 +1,4 @@
-"""What must hold of the answers that the files give together."""
+"""What must hold of the answers that the files give together, at the written releases."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions
 from gfxctl.version import Version
-from tools.lint_data.targets import MATRIX_FEATURES, with_feature
+from tools.lint_data.releases import released
+from tools.lint_data.targets import MATRIX_FEATURES, described, with_feature
 
 _MATRIX_LIBRARIES = ("hipblaslt", "hipsparselt", "rocwmma")
 # AMD releases these for every GPU that it supports.
@@ -41,7 +42,7 @@ def _having(catalog: Catalog, name: str, version: Version, rocm: Version) -> set
     """The plain processors that a component supports, with all that it requires of ROCm."""
     compiler = partial(Resolver(catalog, Versions(rocm)).lookup, Question(COMPILER))
     lookup = Lookup(catalog, catalog.component(name), version, lambda: rocm, "linux", compiler)
-    plain = (each.name for each in catalog.processors.values() if not each.members)
+    plain = (each.name for each in described(catalog).values() if not each.members)
     found = {target for target in plain if lookup.claim(target).status == "supported"}
     for required in map(catalog.component, lookup.requires):
         if required.axis == HARDWARE:
@@ -55,7 +56,7 @@ def _having(catalog: Catalog, name: str, version: Version, rocm: Version) -> set
 def check(catalog: Catalog) -> Iterator[str]:
     yield from _gaps(catalog)
     yield from _official(catalog)
-    releases = catalog.releases("rocm").mainline()
+    releases = released(catalog, "rocm")
     capable = set().union(*(with_feature(catalog, each) for each in MATRIX_FEATURES))
     for rocm in releases:
         everything = set(catalog.all_targets(rocm).targets)
@@ -77,7 +78,7 @@ def check(catalog: Catalog) -> Iterator[str]:
 def _official(catalog: Catalog) -> Iterator[str]:
     """An official product has an official target, which has the common libraries, defects aside."""
     products = catalog.by_product("official")
-    for rocm, os in product(catalog.releases("rocm").mainline(), OSES):
+    for rocm, os in product(released(catalog, "rocm"), OSES):
         at = f"ROCm {rocm} on {os}"
         resolver = Resolver(catalog, Versions(rocm, os=os))
         spans = [s for s in products if os in s.oses]

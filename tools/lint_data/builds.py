@@ -51,7 +51,7 @@ def _rows(catalog: Catalog, where: str, package: Package) -> Iterator[str]:
         for pythons in filter(None, (row.python, row.windows_python)):
             if len(pythons) != 2 or pythons[0] > pythons[1] or not row.python:
                 yield f"{at}: python must be the first and the last, such as 3.11 and 3.14"
-        if build.channel.nightly:
+        if build.channel.nightly or row.is_observed:
             continue
         in_series = any(each.series == build.rocm.series for each in rocms)
         if not (in_series if build.is_for_series else build.rocm in rocms):

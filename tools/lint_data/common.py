@@ -6,11 +6,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
+from typing import TypeVar
 
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.model import Span
+from gfxctl.data.model import Span, TargetList
 from gfxctl.data.reasons import said, worded
+from gfxctl.data.releases import Pin
 from gfxctl.version import Range
+
+_T = TypeVar("_T", Span, TargetList, Pin)
+
+
+def written(tables: Iterable[_T]) -> list[_T]:
+    return [each for each in tables if not each.is_observed]
 
 
 def undefined(catalog: Catalog, where: str, names: Iterable[str]) -> Iterator[str]:
@@ -51,8 +59,8 @@ def overlaps(where: str, ranges: Sequence[Range]) -> Iterator[str]:
 
 
 def rivals(where: str, spans: Sequence[Span]) -> Iterator[str]:
-    """Spans that hold for one version, OS and ROCm."""
-    for first, second in combinations(spans, 2):
+    """Written spans that hold for one version, OS and ROCm."""
+    for first, second in combinations(written(spans), 2):
         if set(first.oses) & set(second.oses) and _overlap(first.rocm, second.rocm):
             yield from overlaps(where, [first.versions, second.versions])
 
@@ -63,6 +71,8 @@ def span_faults(catalog: Catalog, where: str, axis: str, span: Span) -> Iterator
     yield from plain(where, span.list_name, span.note, span.experimental_note)
     for name in sorted(span.rocm_floors.keys() - set(span.names)):
         yield f"{where}: {name} has a floor in a span that does not name it"
+    if span.basis == "measured" and not span.is_observed:
+        yield f"{where}: only what is computed from an observed file is measured"
     if not span.oses:
         yield f"{where}: the span from {span.versions.start} is for no OS"
     if not all(span.versions):

@@ -9,7 +9,7 @@ from itertools import combinations
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import COMPILER, HARDWARE, OSES, Component, Span
 from gfxctl.target import parse_target
-from tools.lint_data.common import overlaps, reason, repeated, rivals, span_faults, undefined
+from tools.lint_data.common import overlaps, plain, reason, repeated, rivals, span_faults, undefined
 
 # ollama bundles its ROCm, so the one that is asked about has no say.
 _OWN_COMPILER = (COMPILER, "ollama")
@@ -32,7 +32,7 @@ def check(catalog: Catalog) -> Iterator[str]:
 
 def _whole(where: str, span: Span) -> Iterator[str]:
     """Outside the table of builds, one span settles every target."""
-    if not span.others:
+    if not (span.others or span.is_observed):
         yield f"{where}: a span needs others"
     if span.channels or span.documented or span.preferred:
         yield f"{where}: channel, documented and preferred are for the spans in builds/"
@@ -77,6 +77,9 @@ def _rules(catalog: Catalog, component: Component) -> Iterator[str]:
         other = catalog.component(component.counterpart.component)
         if (other.counterpart or ("",))[0] != name or other.axis != component.axis:
             yield f"{name}: its counterpart {other.name} must name it too, on the same axis"
+    for note in component.notes:
+        yield from undefined(catalog, name, note.rocm_floors)
+        yield from plain(name, note.text, note.experimental)
     for rule in component.exceptions:
         yield from undefined(catalog, name, rule.targets)
         yield from reason(name, rule.reason)

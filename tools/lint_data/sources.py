@@ -10,8 +10,7 @@ from itertools import chain
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.decoding import parse_toml
 from gfxctl.data.rows import pairs
-from tools.name_sources import forks_last, source_lists
-from tools.toml_editing import UNCHECKED
+from tools.name_sources import forks_last, source_lists, written_files
 
 _TOOL = "run `python -m tools.name_sources`"
 _MOVING = re.compile(
@@ -29,10 +28,8 @@ def check(catalog: Catalog) -> Iterator[str]:
         if not url.startswith("https://") or " " in url:
             yield f"sources.txt: {name} is no URL"
     used = set()
-    for path in sorted(catalog.folder.rglob("*.toml")):
+    for path in written_files(catalog.folder):
         where, text = path.relative_to(catalog.folder), path.read_text("utf-8")
-        if UNCHECKED in text:
-            yield f"{where}: check what is marked {UNCHECKED}, and delete the mark"
         lists = source_lists(parse_toml(text, path))
         for sources in lists:
             if sources != forks_last(sources):
@@ -40,7 +37,7 @@ def check(catalog: Catalog) -> Iterator[str]:
         for source in chain(*lists):
             name, _, ref = source.partition("@")
             used.add(name)
-            if source.startswith("https://"):
+            if "://" in source:
                 yield f"{where}: a source has no name; {_TOOL}"
             if _MOVING.search(url := catalog.sources.get(name, source).replace("{}", ref)):
                 yield f"{where}: {url} moves; cite a tag or a commit"

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from gfxctl.data import chips as chip_rows
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.includes import load_includes
+from gfxctl.data.model import Processor
 from gfxctl.data.rows import pairs
 from gfxctl.data.stand_ins import load_stand_ins
 from gfxctl.target import SETTINGS, is_processor, parse_target
@@ -25,8 +26,13 @@ def with_feature(catalog: Catalog, feature: str) -> set[str]:
     return listed | {each.name for each in catalog.processors.values() if each.variant_of in listed}
 
 
+def described(catalog: Catalog) -> dict[str, Processor]:
+    """The processors of targets.toml. Nothing is known of those that were only observed."""
+    return {name: each for name, each in catalog.processors.items() if not each.is_observed}
+
+
 def names(catalog: Catalog) -> Iterator[str]:
-    for name, each in catalog.processors.items():
+    for name, each in described(catalog).items():
         if not is_processor(name) or not set(each.suffixes) <= set(SETTINGS):
             yield f"targets: {name} has a malformed name or suffix"
         elif bool(each.members) != parse_target(name).is_generic:
@@ -44,7 +50,7 @@ def names(catalog: Catalog) -> Iterator[str]:
 
 
 def hardware(catalog: Catalog) -> Iterator[str]:
-    processors = catalog.processors
+    processors = described(catalog)
     having = {each.name: with_feature(catalog, each.name) for each in catalog.features()}
     for name in sorted(having["fp8"] ^ (having["fp8-fnuz"] | having["fp8-ocp"])):
         yield f"fp8: {name} must have it if and only if it has one of the encodings"
@@ -89,9 +95,9 @@ def chips(catalog: Catalog) -> Iterator[str]:
     for name, (_, traits) in rows.items():
         if not is_processor(name) or not set(traits) <= set(chip_rows.TRAITS):
             yield f"chips.txt: {name} has a malformed name or trait"
-        if ("old" in traits) == (name in catalog.processors):
+        if ("old" in traits) == (name in described(catalog)):
             yield f"chips.txt: {name} must be either old or in targets.toml"
-    for name, each in catalog.processors.items():
+    for name, each in described(catalog).items():
         if name not in rows:
             yield f"chips.txt: {name} is missing"
         elif ("xnack" in each.suffixes) != ("xnack" in rows[name][1]):

@@ -1,145 +1,136 @@
-"""The command line of the refresh tool."""
-
-from __future__ import annotations
+"""Read upstream's new releases into observed files, and compute the data's tables from those."""
 
 import argparse
-import re
 import sys
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
-from gfxctl.data.catalog import DATA, Catalog
+from gfxctl.data.catalog import DATA
 from gfxctl.errors import EXIT_NO, EXIT_YES, GfxctlError, InputError
-from gfxctl.version import Version, parse_version
-from tools.refresh.aiter import AITER
-from tools.refresh.aotriton import AOTRITON
-from tools.refresh.compare import Difference, differences
-from tools.refresh.draft import Draft
-from tools.refresh.explanations import EXPLAINED, Explanations
-from tools.refresh.facts import Upstream
-from tools.refresh.libraries import LIBRARIES
-from tools.refresh.pytorch import PYTORCH
-from tools.refresh.repository import Repository, Snapshot
-from tools.refresh.rocm_docs import ROCM_DOCS
-from tools.refresh.therock import THEROCK
+from gfxctl.wording import counted, did_you_mean, quoted
+from tools import make_evidence, name_sources
+from tools.refresh import observed, packages, tags
+from tools.refresh.computing import Current, write_computed, write_if_changed
+from tools.refresh.observed import Observed
+from tools.refresh.pruning import prune
+from tools.refresh.source import NewRelease, Source, Visit
 
-UPSTREAMS = {
-    "therock": THEROCK,
-    "rocm-docs": ROCM_DOCS,
-    **LIBRARIES,
-    "pytorch": PYTORCH,
-    "aotriton": AOTRITON,
-    "aiter": AITER,
-}
+SOURCES: dict[str, Source] = {**tags.SOURCES, **packages.SOURCES}
 
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        description="Compare gfxctl's support data with an upstream repository.",
-        epilog="Exits with 1 on an unexplained difference or a stale explanation, and with 2 "
-        "on input that it cannot read.",
+        "python -m tools.refresh",
+        description=__doc__,
+        epilog=f"The sources are {', '.join(SOURCES)}. It exits with 1 if any could not be read.",
     )
     add = parser.add_argument
-    add("upstream", type=str.lower, choices=UPSTREAMS)
-    add("checkout", type=Path, help="a clone of it, or a bare git directory")
-    add("refs", nargs="*", default=[], help="tags, branches or commits; default: every release tag")
-    add("--as", dest="version", help="the version that a single ref stands for")
-    add("--draft", action="store_true", help="print TOML for what differs; report on stderr")
-    add("--why", action="store_true", help="show the explained differences too")
-    add("--data", type=Path, default=DATA, metavar="DIR", help="another copy of the support data")
-    add("--explained", type=Path, default=EXPLAINED, metavar="FILE", help="other explanations")
+    add("sources", nargs="*", metavar="SOURCE", help="default: those of --from, or else all")
+    add(
+        "--from",
+        dest="addresses",
+        action="append",
+        default=[],
+        metavar="SOURCE=ADDRESS",
+        help="read a clone, a mirror or a mock in place of the source's own address",
+    )
+    add("--offline", action="store_true", help="read nothing, and compute from the files there are")
+    add("--data", type=Path, default=DATA, metavar="DIR", help="another copy of the data")
+    add("--work", type=Path, metavar="DIR", help="keep clones and downloads here")
     return parser
 
 
-def _version(upstream: Upstream, snapshot: Snapshot) -> Version:
-    if snapshot.is_tag and re.fullmatch(upstream.release_tag, snapshot.ref):
-        return parse_version(snapshot.ref)
-    if upstream.stated_version:
-        return parse_version(upstream.stated_version(snapshot))
-    raise InputError(
-        "no-version", f"{snapshot.ref} is not a release tag.", "Give its version with --as."
-    )
+def _addresses(options: argparse.Namespace) -> dict[str, str]:
+    """Where to read each source that was asked for."""
+    given = dict(each.partition("=")[::2] for each in options.addresses)
+    names = [*options.sources, *given]
+    for name in names:
+        if name not in SOURCES:
+            hint = did_you_mean(name, SOURCES) or f"The sources are {', '.join(SOURCES)}."
+            raise InputError("usage", f"There is no source {quoted(name)}.", hint)
+    if "" in given.values():
+        raise InputError("usage", "A --from names no address.", "Write --from SOURCE=ADDRESS.")
+    if options.offline and names:
+        raise InputError("usage", "--offline reads no source.", "Leave out one or the other.")
+    names = [] if options.offline else names or list(SOURCES)
+    return {name: given.get(name, SOURCES[name].address) for name in names}
 
 
-def _releases(
-    upstream: Upstream, checkout: Path, refs: Sequence[str], version: str | None
-) -> list[tuple[Version, Snapshot]]:
-    """Oldest first."""
-    if version is not None and len(refs) != 1:
-        raise InputError("usage", "--as names the version of one ref.", "Give exactly one.")
-    repository = Repository(checkout, upstream.home)
-    if not refs:
-        tags = (tag for tag in repository.tags if re.fullmatch(upstream.release_tag, tag))
-        refs = [*(t for t in tags if parse_version(t) >= upstream.since), *upstream.other_refs]
-    if not refs:
-        raise InputError(
-            "no-tags",
-            f"{checkout} has no release tag of {upstream.home}.",
-            "Run `git fetch --tags` there, or name a ref.",
-        )
-    found = [
-        (_version(upstream, each) if version is None else parse_version(version), each)
-        for each in map(repository.snapshot, dict.fromkeys(refs))
-    ]
-    return sorted(found, key=lambda each: (each[0], len(each[1].ref), each[1].ref))
+def _file_names(file: Observed) -> set[str]:
+    return {unquote(urlsplit(each.url).path).rpartition("/")[2] for each in file.read}
 
 
-def _lines(found: Sequence[Difference]) -> Iterator[str]:
-    """One line for all the targets that differ in the same way."""
-    targets: dict[Difference, list[str]] = defaultdict(list)
-    for each in found:
-        targets[each._replace(target="")].append(each.target)
-    for each, names in targets.items():
-        separator = ", " if any(" " in name for name in names) else " "  # as in products
-        what = f"{each.subject} {separator.join(filter(None, names))}".strip()
-        yield f"  {what}: ours {each.ours}, theirs {each.theirs}"
-        if each.explanation:
-            yield f"    explained: {each.explanation}"
+def _keep(folder: Path, release: NewRelease, earlier: Mapping[str, Observed]) -> bool:
+    """Whether the release's file is new or has changed."""
+    path, found = folder / f"{release.name}.toml", release.read()
+    text = observed.as_toml(observed.keys_of(found))
+    found = observed.parsed(text, path)  # as every later run will see it
+    if before := earlier.get(release.name):
+        if lost := sorted(_file_names(before) - _file_names(found)):
+            message = f"Upstream no longer has {lost[0]}, which was read before."
+            raise InputError("lost-file", message, f"If that is right, delete {path.name}.")
+        if found == before:
+            return False
+    write_if_changed(path, text)
+    return True
 
 
-def _run(options: argparse.Namespace) -> int:
-    upstream = UPSTREAMS[options.upstream]
-    if not (options.data / "targets.toml").is_file():
-        raise InputError("no-data", f"{options.data} has no targets.toml.", "Give the data folder.")
-    catalog = Catalog(options.data)
-    explanations = Explanations(options.explained, options.upstream, UPSTREAMS)
-    releases = _releases(upstream, options.checkout, options.refs, options.version)
-    draft = Draft(catalog, upstream)
-    report = sys.stderr if options.draft else sys.stdout
-    explained = unexplained = 0
-    for version, snapshot in releases:
-        facts = upstream.read(snapshot, version)
-        if not (facts.listings or facts.pins):
-            print(f"{snapshot.ref} ({version}): has none of the lists", file=report)
-            continue
-        if not snapshot.is_tag:
-            facts = facts.unreleased()
-        found = differences(catalog, upstream.axis, version, facts)
-        found = [explanations.explain(version, each) for each in found]
-        left = [each for each in found if not each.explanation]
-        explained, unexplained = explained + len(found) - len(left), unexplained + len(left)
-        draft.add(version, facts, left)
-        state = f"{len(left)} unexplained, {len(found) - len(left)} explained" if found else "same"
-        lines = _lines(found if options.why else left)
-        print(f"{snapshot.ref} ({version}): {state}", *lines, sep="\n", file=report)
-    checked = {version for version, _ in releases}
-    stale = list(explanations.stale(checked, catalog.releases(upstream.axis).names))
-    for line in stale:
-        print(f"Stale in {options.explained.name}: {line}", file=report)
+def _read(name: str, address: str, data: Path, work: Path) -> Iterator[Exception | None]:
+    """The outcome for each new release. Whatever goes wrong ends only that release or source."""
+    earlier = observed.load_source(data, name)
+    (work / name).mkdir(parents=True, exist_ok=True)
+    try:
+        for release in SOURCES[name].releases(Visit(address, earlier, Current(data), work / name)):
+            try:
+                if _keep(data / observed.OBSERVED / name, release, earlier):
+                    print(f"{name}: read {release.name}", flush=True)
+                    yield None
+            except Exception as error:
+                yield _told(f"{name} {release.name}", error)
+    except Exception as error:
+        yield _told(name, error)
+
+
+def _told(subject: str, error: Exception) -> Exception:
+    words = str(error) if isinstance(error, GfxctlError) else f"Its extractor failed: {error!r}"
+    print(f"error: {subject}: {words}", file=sys.stderr, flush=True)
+    return error
+
+
+def _run(options: argparse.Namespace, work: Path) -> int:
+    data, addresses = options.data.resolve(), _addresses(options)
+    if not (data / "targets.toml").is_file():
+        raise InputError("no-data", f"{data} has no targets.toml.", "Give the data's folder.")
+    outcomes: list[Exception | None] = []
+    write_computed(data)
+    for name, address in addresses.items():
+        outcomes += (new := list(_read(name, address, data, work)))
+        if None in new:  # the next source looks for the releases that this one has found
+            write_computed(data)
+    if deleted := prune(data):
+        write_computed(data)
+        name_sources.name_sources(data)
+    read, failed = outcomes.count(None), len(outcomes) - outcomes.count(None)
+    if read and not failed and len(addresses) == len(SOURCES):
+        head = (data / "date.txt").read_text("utf-8").partition("\n")[0]
+        write_if_changed(data / "date.txt", f"{head}\n{date.today()}\n")
+    if data == DATA.resolve():
+        write_if_changed(make_evidence.PATH, make_evidence.page(Current(data)))
     print(
-        f"{len(releases)} read: {unexplained} unexplained, {explained} explained, "
-        f"{len(stale)} stale.",
-        file=report,
+        f"Read {counted(read, 'new release')}, with {counted(failed, 'error')}, and deleted "
+        f"{counted(deleted, 'written span')}."
     )
-    if options.draft:
-        sys.stdout.write("\n".join(draft.blocks()))
-    return EXIT_NO if unexplained or stale else EXIT_YES
+    return EXIT_NO if failed else EXIT_YES
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_intermixed_args(arguments)
     try:
-        return _run(_parser().parse_intermixed_args(arguments))
+        with tempfile.TemporaryDirectory() as scratch:
+            return _run(options, (options.work or Path(scratch)).resolve())
     except GfxctlError as error:
         print(f"error: {error}", file=sys.stderr)
         return error.exit_code

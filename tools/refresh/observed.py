@@ -5,16 +5,16 @@ The annotations are the format, as in gfxctl/data/decoding.py.
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import tomlkit
 
 from gfxctl.data.decoding import Misfit, decode, parse_toml
-from gfxctl.data.model import WORST_FIRST, Evidence, Oses, Sources, Status, Texts
+from gfxctl.data.model import WORST_FIRST, Evidence, Oses, Sources, SpanEvidence, Status, Texts
 from gfxctl.target import sort_key
 from tools.toml_editing import table_of
 
-FOLDER = "observed"
+OBSERVED = "observed"  # the folder in the data
 _HEAD = "# Written by `python -m tools.refresh`. Do not edit it.\n"
 
 
@@ -31,7 +31,7 @@ class Listing(NamedTuple):
 
     of: str  # the data file that it adds to: components/rocblas, builds/jax, by_product/ID or all
     name: Annotated[str, "list"]
-    basis: Literal["measured", "cited", "inferred"]
+    basis: SpanEvidence
     sources: Sources
     oses: Oses = ("linux",)
     supported: Texts = ()
@@ -132,8 +132,8 @@ def parsed(text: str, path: Path) -> Observed:
 
 def load_source(data: Path, source: str) -> dict[str, Observed]:
     """One source's files, by name."""
-    return {path.stem: load(path) for path in sorted((data / FOLDER / source).glob("*.toml"))}
+    return {path.stem: load(path) for path in sorted((data / OBSERVED / source).glob("*.toml"))}
 
 
 def sources_in(data: Path) -> list[str]:
-    return sorted(path.name for path in (data / FOLDER).glob("*") if path.is_dir())
+    return sorted(path.name for path in (data / OBSERVED).glob("*") if path.is_dir())

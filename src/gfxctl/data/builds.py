@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Annotated, NamedTuple
 
 from gfxctl.data.decoding import Name
-from gfxctl.data.model import Evidence, Os, Oses, Sources, Span, Texts
+from gfxctl.data.model import Evidence, Observed, Os, Oses, Sources, Span, Texts
 from gfxctl.data.releases import Releases
 from gfxctl.version import Version, parse_version
 
@@ -48,6 +48,7 @@ class BuildRow(NamedTuple):
     index_url: str = ""
     basis: Evidence = "cited"
     note: str = ""
+    is_observed: Observed = False
 
 
 class PackageFile(NamedTuple):
@@ -99,11 +100,17 @@ class Package:
         return found
 
     def _expanded(self) -> Iterator[Build]:
+        """An observed build takes the place of the written one."""
+        observed = set()
         for row in self.file.rows:
+            channel = self.file.channels[row.channel]
             for rocm in row.rocm:
                 for name in row.version or (rocm,):
-                    channel = self.file.channels[row.channel]
-                    yield Build(channel, row, name, parse_version(name), rocm, parse_version(rocm))
+                    key = _, version, number = row.channel, parse_version(name), parse_version(rocm)
+                    if row.is_observed:
+                        observed.add(key)
+                    if row.is_observed or key not in observed:
+                        yield Build(channel, row, name, version, rocm, number)
 
     def builds_of(self, version: Version, channel: str = "") -> list[Build]:
         """Those of one release. A channel without that very patch offers the rest of its series."""
@@ -122,7 +129,7 @@ class Package:
         """Past the data, the last release before it speaks for a version."""
         if self.builds_of(version):
             return version
-        return self.releases.stand_in(version, ()) or version
+        return self.releases.last_that(version, self.builds_of)
 
     def spans_of(self, channel: str) -> tuple[Span, ...]:
         return tuple(span for span in self.file.spans if channel in span.channels)

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from gfxctl.data.products import Products
 
 DATA = Path(__file__).parent
+COMPUTED = "computed"  # the tables that tools/refresh makes from the observed files
 
 _SHIPPED: dict[str, object] = {}
 _T = TypeVar("_T")
@@ -71,13 +72,18 @@ class Catalog:
 
         def read() -> _T:
             path = self.folder / f"{name}.toml"
-            values = _with_defaults(parse_toml(path.read_text(encoding="utf-8"), path))
             try:
-                return decode(kind, values, path.stem, self.sources)
+                return decode(kind, self._values(name), path.stem, self.sources)
             except Misfit as misfit:
                 raise misfit.in_file(path) from None
 
         return self._once(f"{name}.toml", read)
+
+    def _values(self, name: str) -> dict[str, Any]:
+        values, computed = read_values(self.folder, name), self.folder / COMPUTED
+        if (computed / f"{name}.toml").exists():
+            return _in_front(read_values(computed, name), values)
+        return values
 
     def load_json(self, name: str) -> Any:
         """A generated file, which the tool that writes it has checked."""
@@ -112,7 +118,12 @@ class Catalog:
         def processors() -> dict[str, Processor]:
             sources, _, by_name = self.load("targets", _TargetsFile)
             found = (by_name[name] for name in sorted(by_name, key=sort_key))
-            return {each.name: each._replace(sources=each.sources + sources) for each in found}
+            return {
+                each.name: each
+                if each.is_observed
+                else each._replace(sources=each.sources + sources)
+                for each in found
+            }
 
         return self._once("processors", processors)
 
@@ -238,13 +249,29 @@ class Catalog:
 
     def all_targets(self, rocm: Version) -> TargetList:
         """The group `all`. Outside the data it is that of the release before, or of the first."""
+        if holding := [each for each in self.all_lists if each.versions.holds(rocm)]:
+            return holding[0]
         lists = sorted(self.all_lists, key=lambda each: each.versions.start or rocm)
         begun = [each for each in lists if (each.versions.start or rocm) <= rocm]
         return begun[-1] if begun else lists[0]
 
 
-def _with_defaults(file: dict[str, Any]) -> dict[str, Any]:
-    """Each [defaults.KEY] gives its keys to every [[KEY]] that does not state them."""
+def _in_front(computed: dict[str, Any], written: dict[str, Any]) -> dict[str, Any]:
+    """The written file with the computed one's entries first in each of its lists."""
+    for key, value in computed.items():
+        if isinstance(value, dict):
+            written[key] = _in_front(value, written.get(key, {}))
+        else:
+            own = written.get(key, [])
+            is_list = isinstance(value, list)
+            written[key] = value + (own if isinstance(own, list) else [own]) if is_list else value
+    return written
+
+
+def read_values(folder: Path, name: str) -> dict[str, Any]:
+    """NAME.toml. Each [defaults.KEY] gives its keys to every [[KEY]] that does not state them."""
+    path = folder / f"{name}.toml"
+    file = parse_toml(path.read_text(encoding="utf-8"), path)
     for key, defaults in file.pop("defaults", {}).items():
         file[key] = [defaults | table for table in file.get(key, ())]
     return file

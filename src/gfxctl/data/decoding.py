@@ -128,7 +128,7 @@ def _choice(choices: tuple[str, ...], value: object, *_: object) -> object:
 def _url(value: object, _: str, urls: Mapping[str, str]) -> str:
     name, _, ref = (source := text(value)).partition("@")
     if (url := urls.get(name)) is None:
-        if source.startswith("https://"):
+        if source.startswith(("https://", "http://")):
             return source
         problem = f"names {quoted(name)}, which is no URL and is not in sources.txt."
         raise Misfit(problem, did_you_mean(name, urls))

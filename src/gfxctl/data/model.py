@@ -13,16 +13,19 @@ from gfxctl.wording import quoted
 
 Status = Literal["supported", "experimental", "unsupported", "unknown"]
 Basis = Literal["cited", "inferred", "assumed", "override", "measured", "none"]
-Evidence = Literal["cited", "inferred"]  # the bases that the data itself can state
+Evidence = Literal["cited", "inferred"]  # the bases that a written table can state
+SpanEvidence = Literal["measured", Evidence]
 Os = Literal["linux", "windows", "wsl"]
 Oses = Annotated[tuple[Os, ...], "os"]
 Sources = tuple[Url, ...]
 Texts = tuple[str, ...]
+Observed = Annotated[bool, "observed"]  # whether a table is computed from the observed files
 
 OSES: tuple[Os, ...] = ("linux", "windows", "wsl")
 OS_TITLES: dict[Os, str] = {"linux": "Linux", "windows": "Windows", "wsl": "WSL"}
 WORST_FIRST: tuple[Status, ...] = ("unsupported", "unknown", "experimental", "supported")
 YES = WORST_FIRST[2:]
+FIRM: tuple[Basis, ...] = ("measured", "cited")
 COMPILER = "compiler"
 PACKAGES = "packages"
 HARDWARE = "none"  # the axis of a component that no version decides
@@ -92,6 +95,7 @@ class Processor(NamedTuple):
     members: Texts = ()
     variant_of: str | None = None
     sources: Sources = ()
+    is_observed: Observed = False  # so nothing is known of its hardware
 
 
 class Group(NamedTuple):
@@ -107,13 +111,14 @@ class TargetList(NamedTuple):
     versions: Bounds
     targets: Texts
     sources: Sources
+    is_observed: Observed = False
 
 
 class Span(NamedTuple):
     """One upstream list, over the versions in which it stayed the same."""
 
     versions: Bounds
-    basis: Annotated[Basis, Evidence]
+    basis: Annotated[Basis, SpanEvidence]
     sources: Sources
     list_name: Annotated[str, "list"]
     oses: Oses = ("linux",)
@@ -127,6 +132,7 @@ class Span(NamedTuple):
     note: str = ""
     experimental_note: str = ""
     requires: Texts | None = None
+    is_observed: Observed = False
     # The rest are for the table of builds.
     channels: Annotated[Texts, "channel"] = ()
     rocm: Range = Range()
@@ -142,8 +148,27 @@ class Span(NamedTuple):
         return next((status for status in WORST_FIRST if name in getattr(self, status)), None)
 
 
+class Note(NamedTuple):
+    """What no tool can read, added to whichever span holds."""
+
+    versions: Bounds
+    sources: Sources = ()
+    text: str = ""
+    experimental: str = ""
+    rocm_floors: Mapping[str, Version] = {}
+    oses: Oses = OSES
+
+    def added_to(self, span: Span) -> Span:
+        return span._replace(
+            note=f"{span.note} {self.text}".strip(),
+            experimental_note=f"{span.experimental_note} {self.experimental}".strip(),
+            rocm_floors={**span.rocm_floors, **self.rocm_floors},
+            sources=span.sources + self.sources,
+        )
+
+
 class Port(NamedTuple):
-    """Windows has Linux's lists over these versions."""
+    """Windows has Linux's lists over these versions, but not those of Linux's packages."""
 
     versions: Bounds
     basis: Evidence
@@ -153,7 +178,8 @@ class Port(NamedTuple):
 
     def of(self, span: Span) -> Iterator[Span]:
         (start, end), (first, last) = self.versions, span.versions
-        if "linux" not in span.oses or not (start and end and first and last):
+        is_portable = "linux" in span.oses and span.basis != "measured"
+        if not (is_portable and start and end and first and last):
             return
         if first.line == start.line and (first := max(start, first)) < (last := min(end, last)):
             yield span._replace(
@@ -246,10 +272,12 @@ class Component(NamedTuple):
     counterpart: Counterpart | None = None
     spans: Annotated[tuple[Span, ...], "span"] = ()
     ports: Annotated[tuple[Port, ...], "port"] = ()
+    notes: Annotated[tuple[Note, ...], "note"] = ()
     exceptions: Annotated[tuple[Rule, ...], "exception"] = ()
     spellings: Annotated[tuple[Spelling, ...], "spelling"] = ()
 
     def spans_on(self, os: Os) -> list[Span]:
         ports = self.ports if os == "windows" else ()
         own = [span for span in self.spans if os in span.oses or self.axis == HARDWARE]
-        return own + [each for port in ports for span in self.spans for each in port.of(span)]
+        ported = [each for port in ports for span in self.spans for each in port.of(span)]
+        return sorted(own + ported, key=lambda span: not span.is_observed)

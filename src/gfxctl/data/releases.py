@@ -1,10 +1,10 @@
 """The releases of one project, and which of them speaks for a given version."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated, NamedTuple
 
 from gfxctl.data.decoding import Bounds
-from gfxctl.data.model import Evidence, Sources, Texts
+from gfxctl.data.model import Evidence, Observed, Sources, Texts
 from gfxctl.data.reasons import ReleaseName
 from gfxctl.version import Range, Version, parse_version
 
@@ -17,12 +17,14 @@ class Pin(NamedTuple):
     basis: Evidence
     sources: Sources
     note: str = ""
+    is_observed: Observed = False
 
 
 class ReleasesFile(NamedTuple):
     title: str
     sources: Sources
     releases: Texts  # as upstream spells them
+    observed: Texts = ()  # those that only the observed files know
     side: Texts = ()  # special-purpose tags, never carried forward
     upcoming: Texts = ()  # what the main branch calls itself; never a default
     nightlies: tuple[Version, ...] = ()
@@ -33,11 +35,13 @@ class ReleasesFile(NamedTuple):
 class Releases:
     def __init__(self, file: ReleasesFile) -> None:
         self.title, self.sources, self.pins = file.title, file.sources, file.pins
-        names = file.releases + file.side + file.upcoming
+        names = file.releases + file.side + file.upcoming + file.observed
         self.names = dict(sorted((parse_version(name), name) for name in names))  # oldest first
         self.side = frozenset(map(parse_version, file.side))
         self.nightlies = frozenset(each.series for each in file.nightlies)
-        self._mainline = sorted(map(parse_version, file.releases))
+        # Nobody has checked the written tables against these.
+        self.observed = frozenset(map(parse_version, file.observed))
+        self._mainline = sorted(self.observed.union(map(parse_version, file.releases)))
 
     def mainline(self, line: str = "") -> list[Version]:
         return [each for each in self._mainline if each.line == line]
@@ -51,6 +55,14 @@ class Releases:
 
     def label(self, version: Version) -> str:
         return f"{self.title} {self.name(version)}"
+
+    def last_that(self, version: Version, has_facts: Callable[[Version], object]) -> Version:
+        """The release that speaks for a version, passing back over observed ones without facts."""
+        version = self.stand_in(version, ()) or version
+        earlier = [each for each in self.mainline(version.line) if each < version]
+        while earlier and version in self.observed and not has_facts(version):
+            version = earlier.pop()
+        return version
 
     def stand_in(self, version: Version, checked: Sequence[Range]) -> Version | None:
         """The version whose facts answer for `version`, given the ranges that have facts.
@@ -71,7 +83,8 @@ class Releases:
                 return None
         if version in self.side or any(span.holds(version) for span in checked):
             return version
-        for release in reversed(mainline):
-            if any(span.holds(release) for span in checked):
-                return min(release, version)
-        return version
+        held = (v for v in reversed(mainline) if any(span.holds(v) for span in checked))
+        if (last := next(held, version)) <= version:
+            return last
+        before = next((each for each in held if each < version), version)
+        return before if before.series == version.series else version

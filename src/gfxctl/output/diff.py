@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from gfxctl.data.model import WORST_FIRST, Basis, Status
+from gfxctl.data.model import FIRM, WORST_FIRST, Basis, Status
 from gfxctl.output.origins import tell_implicit
 from gfxctl.output.terminal import say, wrapped
 from gfxctl.reports.diff import Change, Diff
@@ -38,4 +38,4 @@ def _sign(change: Change) -> str:
 
 
 def _state(status: Status, basis: Basis) -> str:
-    return status if basis in ("cited", "none") else f"{status} ({basis})"
+    return status if basis in (*FIRM, "none") else f"{status} ({basis})"

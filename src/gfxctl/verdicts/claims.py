@@ -9,7 +9,15 @@ from typing import NamedTuple
 from gfxctl.data.model import WORST_FIRST, YES, Basis, KnownDefect, Status
 from gfxctl.data.reasons import Reason, Sentence, said
 
-_FIRMEST_FIRST: tuple[Basis, ...] = ("measured", "cited", "inferred", "assumed", "override", "none")
+# How far each basis is from certain.
+_DOUBT: dict[Basis, int] = {
+    "measured": 0,
+    "cited": 0,
+    "inferred": 1,
+    "assumed": 2,
+    "override": 3,
+    "none": 4,
+}
 
 
 class Claim(NamedTuple):
@@ -40,7 +48,7 @@ class Claim(NamedTuple):
         return self._replace(status=status, defects=(*self.defects, *new))
 
     def no_firmer_than(self, basis: Basis) -> "Claim":
-        is_firmer = _FIRMEST_FIRST.index(self.basis) < _FIRMEST_FIRST.index(basis)
+        is_firmer = _DOUBT[self.basis] < _DOUBT[basis]
         return Claim(self.status, basis, *self[2:]) if is_firmer else self
 
     def in_full(self) -> "Claim":
@@ -66,4 +74,4 @@ def deciding(claims: Sequence[Claim]) -> Claim:
     if status == "unknown" or len(worst) == 1:
         return worst[0]
     pick = min if status == "unsupported" else max
-    return pick(worst, key=lambda claim: _FIRMEST_FIRST.index(claim.basis))
+    return pick(worst, key=lambda claim: _DOUBT[claim.basis])

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import (
+    FIRM,
     HARDWARE,
     OS_TITLES,
     PACKAGES,
@@ -14,6 +15,7 @@ from gfxctl.data.model import (
     Basis,
     Component,
     Os,
+    Rule,
     Span,
     Spelling,
     Status,
@@ -39,6 +41,11 @@ _FROM_CONFIG = unknown("{Target} comes from the project's config, and no overrid
 _UNCHECKED = unknown("{Target} joined gfxctl's data after this was last checked.")
 
 
+def _unchecked(span: Span) -> Span:
+    """A written span, at a release that came out after it was written."""
+    return span._replace(basis="inferred", complete=False, documented=False)
+
+
 class Lookup:
     """One component at one version on one OS. `rocm` is called only if the answer depends on it."""
 
@@ -53,7 +60,9 @@ class Lookup:
     ) -> None:
         self._catalog, self._component, self._rocm = catalog, component, rocm
         self._compiler = compiler
-        self._version = self.stand_in = version
+        # The written lists are those of `stand_in`, and the observed ones those of `_release`.
+        self._version = self._release = self.stand_in = version
+        self._is_unchecked = False
         self._claims: dict[str, Claim] = {}
         self._overrides = catalog.additions.overrides.get(component.name, ())
         is_added = catalog.is_added(component)
@@ -65,22 +74,50 @@ class Lookup:
         self._asked_os = os
         self._os: Os = "linux" if os == "wsl" and not has_own else os
         self._at, self._label = "", ("", "", "")  # the words for the release, and their values
+        self._every_span = component.spans_on(self._os)
         if version:
             releases = catalog.releases(component.axis)
             self._at = "{} {}{}"
             on = f" on {OS_TITLES[os]}" if self._os != "linux" else ""
             self._label = (releases.title, releases.name(version), on)
             if not is_added:
-                self.stand_in = releases.stand_in(version, [s.versions for s in component.spans])
+                checked = [s.versions for s in component.spans if not s.is_observed]
+                checked += [s.versions for s in self._every_span if s.is_observed and s.others]
+                self.stand_in = releases.stand_in(version, checked)
+                self._release = releases.stand_in(version, ())
+                self._is_unchecked = self.stand_in in releases.observed
         self.is_assumed = self.stand_in not in (None, version)
-        self._every_span = component.spans_on(self._os)
         self._spans = self._that_hold(self._every_span)
         # The spans before this one each settle some targets, and it settles the rest.
         self._span = next((span for span in self._spans if span.others), None)
+        self._outranked: list[Span] = []
+        if self._span and self._span.is_observed:
+            end = self._spans.index(self._span) + 1
+            self._spans, self._outranked = self._spans[:end], self._spans[end:]
 
     def _that_hold(self, spans: Sequence[Span]) -> list[Span]:
-        here = (span for span in spans if span.versions.holds(self.stand_in))
-        return [span for span in here if span.rocm == Range() or span.rocm.holds(self._rocm())]
+        """Those of the release itself come before those that are carried over to it."""
+        own = [span for span in spans if self._is_own(span)]
+        here = own + [s for s in spans if s.versions.holds(self.stand_in) and not self._is_own(s)]
+        here = [span for span in here if span.rocm == Range() or span.rocm.holds(self._rocm())]
+        for note in self._component.notes:
+            if self._os in note.oses and note.versions.holds(self.stand_in):
+                here = list(map(note.added_to, here))
+        return [s if s.is_observed or not self._is_unchecked else _unchecked(s) for s in here]
+
+    def _is_own(self, span: Span) -> bool:
+        return span.is_observed and span.versions.holds(self._release)
+
+    @property
+    def is_for_other_rocm(self) -> bool:
+        """Whether the release has lists, but only those of its builds for another ROCm."""
+        return not self._spans and any(s.versions.holds(self.stand_in) for s in self._every_span)
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether every answer is assumed from an earlier release."""
+        is_read = self._release == self._version and any(map(self._is_own, self._spans))
+        return self.is_assumed and not is_read
 
     @property
     def basis(self) -> Basis:
@@ -104,6 +141,7 @@ class Lookup:
         """Those of all the lists and rules that its claims may come from."""
         ranges = [each.versions for each in self._every_span]
         ranges += [each.versions for each in self._component.exceptions if self._os in each.oses]
+        ranges += [each.versions for each in self._component.notes]
         ranges += [each.versions for each in self._overrides]
         return ranges + self._linux.ranges if self._os == "wsl" else ranges
 
@@ -114,11 +152,14 @@ class Lookup:
         rocm = None if self._component.axis in ("rocm", HARDWARE) else self._rocm()
         holding = [each.holds(self.stand_in) for each in (*self.ranges, *products)]
         is_named = self.is_assumed or (self._version and self._version.line)
-        return rocm, is_named and self._version, *holding
+        return rocm, is_named and self._version, self._is_unchecked, *holding
 
     def listing(self, name: str) -> Span | None:
-        """The span that settles the target."""
-        return next((span for span in self._spans if span.status_of(name)), self._span)
+        """The span that settles the target. An index does not show what is documented."""
+        span = next((span for span in self._spans if span.status_of(name)), self._span)
+        if span and any(each.documented and name in each.supported for each in self._outranked):
+            return span._replace(documented=True)
+        return span
 
     def claim(self, name: str) -> Claim:
         if (claim := self._claims.get(name)) is None:
@@ -156,7 +197,7 @@ class Lookup:
         if (span := self._span) and span.basis != "override":
             if name not in self._catalog.shipped_processors:
                 return _FROM_CONFIG
-            if not (name in self._catalog.checked or (span.complete and self.basis == "cited")):
+            if not (name in self._catalog.checked or (span.complete and self.basis in FIRM)):
                 return _UNCHECKED
         return self._floored(self._others, span.rocm_floors.get(name)) if span else self._others
 
@@ -200,9 +241,16 @@ class Lookup:
             is_here = self._os in rule.oses and rule.versions.holds(self.stand_in)
             if is_here and (self._span or stands):
                 claim = Claim(rule.status, rule.basis, said(rule.reason), rule.sources)
-                claim = self._carried(claim if self._span else claim.no_firmer_than("inferred"))
-                named |= dict.fromkeys(rule.targets, (claim, rule.rocm_floor))
+                claim = claim if self._span else claim.no_firmer_than("inferred")
+                claim = self._carried(claim, self.stand_in)
+                names = (name for name in rule.targets if not self._gives_way(rule, name))
+                named |= dict.fromkeys(names, (claim, rule.rocm_floor))
         return named
+
+    def _gives_way(self, rule: Rule, name: str) -> bool:
+        """A package that was read settles what an exception only guesses at."""
+        is_guess = rule.status == "unknown" or rule.basis == "inferred" or self.is_assumed
+        return is_guess and (span := self.listing(name)) is not None and span.basis == "measured"
 
     @cached_property
     def _others(self) -> Claim:
@@ -220,22 +268,23 @@ class Lookup:
         why = said(wordings[status] + at, span.list_name, *self._label) + quoting(span.note)
         if status == "experimental":
             why += quoting(span.experimental_note)
-        return self._carried(Claim(status, span.basis, why, span.sources))
+        release = self._release if self._is_own(span) else self.stand_in
+        return self._carried(Claim(status, span.basis, why, span.sources), release)
 
     def _floored(self, claim: Claim, floor: Version | None) -> Claim:
         if floor is None or claim.status == "unsupported" or self._rocm() >= floor:
             return claim
         wording = "{} ({} {}{}) takes {target} only with ROCm {} or later, and this is ROCm {}."
         why = said(wording, self._component.title, *self._label, floor, self._rocm())
-        return self._carried(claim._replace(status="unsupported", why=why))
+        return self._carried(claim._replace(status="unsupported", why=why), self.stand_in)
 
-    def _carried(self, claim: Claim) -> Claim:
-        """What is said of this release and OS, given what the data says of those that it has."""
+    def _carried(self, claim: Claim, release: Version | None) -> Claim:
+        """What is said of this version and OS, given what the data says of `release`."""
         is_untried = self._component.wsl == "unknown" and self._os != self._asked_os
         if is_untried and claim.status != "unsupported":
             words = "No source says that {} runs on WSL. On Linux:"
             return unknown(words, self._component.title).adding(claim.why, claim.sources)
-        if not (self.is_assumed and self.stand_in):
+        if release is None or release == self._version:
             return claim
-        last = self._catalog.releases(self._component.axis).label(self.stand_in)
+        last = self._catalog.releases(self._component.axis).label(release)
         return claim.no_firmer_than("assumed").adding(said("This is assumed from {}.", last))

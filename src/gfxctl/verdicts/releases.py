@@ -119,7 +119,7 @@ class ReleaseChooser:
         catalog, rocm = self._catalog, self._versions.rocm
         if build := build_for(catalog, rocm, self._os, channel=component.channel):
             return build.version != self._default_pytorch
-        return known_rocm(catalog, rocm) != rocm
+        return known_rocm(catalog, rocm, "pytorch") != rocm
 
     def _paired(self, axis: str, channel: str, version: Version) -> Release:
         package = self._catalog.package(axis)
@@ -128,11 +128,13 @@ class ReleaseChooser:
         known = package.known(version)
         pair = pair_claim(package, known, label, rocm, self._os, channel)
         if pair.status == "supported" and (known == version or not channel):
-            return Release(version, pair=pair)
+            return Release(
+                version, pair=pair if known == version else pair.no_firmer_than("assumed")
+            )
         if not channel:
             if is_built or (pair.basis, self._versions.rocm_origin) == ("none", "default"):
                 return Release(version)  # or else there is no pair in question
-            last_known = known_rocm(self._catalog, rocm)
+            last_known = known_rocm(self._catalog, rocm, axis)
             if pair_claim(package, known, label, last_known, self._os).status in YES:
                 pair = Claim("supported", "assumed", ())
         elif pair.basis != "none":
@@ -173,7 +175,7 @@ class ReleaseChooser:
         build = build_for(catalog, rocm, self._os, axis, component.channel)
         if build is None or (component.channel and not build.goes_with(rocm)):
             return Release(instead=unknown(_NO_PAIR, own.title, rocms.label(rocm)))
-        label = rocms.label(known_rocm(catalog, rocm))
+        label = rocms.label(known_rocm(catalog, rocm, axis))
         taken, argument = own.label(build.version), f"{component.name}@VERSION"
         why = said("{} is the newest that goes with {}.", taken, label)
         if not (own.pins or component.channel):  # a build from source may be of any release

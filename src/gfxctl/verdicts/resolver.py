@@ -66,7 +66,8 @@ class Resolver:
         scope = self.scope(question, in_pytorch)
         claim = self.claim(question, target, in_pytorch)
         self._warn_of_defects(claim, question.name, target)
-        if scope.component.axis == "rocm" and not in_pytorch and claim.basis != "measured":
+        is_installed = claim.basis == "measured" and scope.is_local(claim)
+        if scope.component.axis == "rocm" and not in_pytorch and not is_installed:
             claim = self._with_later_patch(question, scope, target, claim)
         return self._verdict(scope, target, claim)
 
@@ -76,7 +77,7 @@ class Resolver:
         claim, component = scope.claim(target), scope.component
         if target.products:
             claim = deciding([scope.lookup.product_claim(each, claim) for each in target.products])
-        if component.counterpart is None or claim.basis in ("override", "measured"):
+        if component.counterpart is None or scope.is_local(claim):
             return claim
         name, words = component.counterpart
         is_packaged = claim.status == "supported" and PACKAGES in component.requires
@@ -195,7 +196,7 @@ class Resolver:
         release = self._chooser.release(component, version, in_pytorch)
         compiler = partial(self.lookup, Question(COMPILER), in_pytorch)
         lookup = Lookup(catalog, component, release.version, rocm, self._versions.os, compiler)
-        if release.version and lookup.is_assumed:
+        if release.version and lookup.is_unread:
             self._chooser.warn_assumed(component.axis, release.version)
 
         def part(name: str) -> Scope:

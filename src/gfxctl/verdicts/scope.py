@@ -59,6 +59,10 @@ class Scope:
         others = (part for each in (*self._needs, *self._uses) for part in each.parts)
         return [self, *dict.fromkeys(others)]
 
+    def is_local(self, claim: Claim) -> bool:
+        """Whether the project's config or the installed files say it, and not the data."""
+        return claim.basis == "override" or (claim.basis == "measured" and bool(self._measurement))
+
     def _from_measurement(self, target: Target) -> Claim:
         if target not in self._measured_as:
             seen = self._measurement and self._measurement(target)
@@ -102,7 +106,9 @@ class Scope:
     def _at_release(self, own: Claim) -> Claim:
         _, choice, pair, instead = self.release
         own = instead or own
-        if pair and own.status in YES:
+        # The lists of a package that was read hold only for the ROCm that it is for.
+        is_unbuilt = pair and pair.status != "supported" and self.lookup.is_for_other_rocm
+        if pair and (own.status in YES or is_unbuilt):
             if pair.status != "supported":
                 return pair
             own = own.no_firmer_than(pair.basis).adding(pair.why, pair.sources)
@@ -148,7 +154,7 @@ class Scope:
         else:
             answer = Claim(own.status, winner.basis, *own[2:])
             for scope, claim in needs:
-                is_telling = scope.release.choice or claim.basis in ("override", "measured")
+                is_telling = scope.release.choice or scope.is_local(claim)
                 decides = claim is winner or claim.status == "unsupported"
                 if decides or (is_telling and own.status in YES):
                     answer = answer.adding(scope._as_needed(claim).why, claim.sources)

@@ -59,16 +59,17 @@ def newest(package: Package, builds: Iterable[Build], os: Os) -> Build | None:
     return max((each for each in builds if not each.channel.nightly), key=rank, default=None)
 
 
-def known_rocm(catalog: Catalog, rocm: Version) -> Version:
-    """Past the data, the last release before it."""
-    return catalog.releases("rocm").stand_in(rocm, ()) or rocm
+def known_rocm(catalog: Catalog, rocm: Version, axis: str) -> Version:
+    """Past what the data knows of the project's builds, the last release before it."""
+    builds = [each for each in catalog.package(axis).builds if not each.channel.nightly]
+    return catalog.releases("rocm").last_that(rocm, lambda v: any(b.goes_with(v) for b in builds))
 
 
 def build_for(
     catalog: Catalog, rocm: Version, os: Os, axis: str = "pytorch", channel: str = ""
 ) -> Build | None:
     """The newest build for this ROCm, if the data knows of one."""
-    package, known = catalog.package(axis), known_rocm(catalog, rocm)
+    package, known = catalog.package(axis), known_rocm(catalog, rocm, axis)
     builds = (each for each in package.builds if channel in ("", each.channel.name))
     fitting = (b for b in builds if b.goes_with(known) and b.version not in package.releases.side)
     return newest(package, fitting, os)

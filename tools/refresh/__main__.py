@@ -1,0 +1,5 @@
+import sys
+
+from tools.refresh.main import main
+
+sys.exit(main())
