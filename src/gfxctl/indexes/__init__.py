@@ -1,0 +1,1 @@
+"""Wheel indexes: their pages, and the builds that those show. Only --online imports this."""
