@@ -5,6 +5,7 @@ Usage: python -m tools.make_evidence
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -12,11 +13,15 @@ from pathlib import Path
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import HARDWARE, OS_TITLES, OSES, Component, Os, Span
 from gfxctl.data.reasons import said, worded
-from gfxctl.target import sort_key
+from gfxctl.target import Target, sort_key
+from gfxctl.verdicts.questions import Question
+from gfxctl.verdicts.resolver import Resolver
+from gfxctl.verdicts.versions import Versions
 from gfxctl.version import Range, Version
 from gfxctl.wording import joined
 
 PATH = Path(__file__).resolve().parent.parent / "docs" / "evidence.md"
+_BASES = ("measured", "cited", "inferred", "assumed", "none")
 
 _HEAD = """\
 # How firm the data is
@@ -136,11 +141,36 @@ def _pairs(catalog: Catalog) -> Iterator[list[str]]:
             yield [package.title, ", ".join(names), publisher, rocm]
 
 
+def shares(catalog: Catalog) -> Iterator[list[str]]:
+    """How the common answers divide among the bases, as `support` gives them on Linux."""
+    releases = catalog.releases("rocm").mainline()
+    targets = list(map(Target, catalog.all_targets(releases[-1]).targets))
+    software = [each.name for each in catalog.components() if each.axis != HARDWARE]
+    counts = {}
+    for rocm in {each.series: each for each in releases if each.major >= 6}.values():
+        resolver = Resolver(catalog, Versions(rocm))
+        claims = (resolver.claim(Question(name), t) for name in software for t in targets)
+        counts[rocm] = Counter(claim.basis for claim in claims)
+    rows = {
+        f"ROCm 6.0 to {releases[-1]}": sum(counts.values(), Counter()),
+        f"ROCm {releases[-1]}, the default": counts[releases[-1]],
+    }
+    for title, count in rows.items():
+        yield [title, f"{count.total():,}", *(f"{count[b] / count.total():.1%}" for b in _BASES)]
+
+
 def page(catalog: Catalog) -> str:
     def rows(of):
         return [row for component in catalog.components() for row in of(catalog, component)]
 
     sections = [
+        (
+            "Common answers",
+            "These are the answers on Linux for every component but the hardware features, for "
+            "each GPU in the\nnewest group `all`, at the last release of each series of ROCm. A "
+            "yes is only as firm as the weakest\nthing that it needs.",
+            _table(["At", "Answers", *(f"`{each}`" for each in _BASES)], shares(catalog)),
+        ),
         (
             "Inferred releases",
             "At these releases, some or all of the lists come from a neighbouring release, a "

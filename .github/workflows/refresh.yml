@@ -1,5 +1,5 @@
-# Compares the support data with each upstream repository. A job fails where they differ, and its
-# summary has the report and the drafted edit. See docs/refresh.md.
+# Reads upstream's new releases, and opens a pull request with what they change. See docs/refresh.md.
+# In the repository's settings, allow GitHub Actions to create pull requests.
 name: Refresh the data
 
 on:
@@ -10,48 +10,92 @@ on:
 permissions:
   contents: read
 
+concurrency:
+  group: refresh
+
 jobs:
-  compare:
-    name: ${{ matrix.repository }}
+  # This job runs Triton's wheels, so it has no right to write.
+  read:
     runs-on: ubuntu-latest
-    timeout-minutes: 60
-    strategy:
-      fail-fast: false
-      matrix:
-        repository:
-          - ROCm/TheRock
-          - ROCm/rocm-docs
-          - ROCm/rocm-libraries
-          - ROCm/rocm-systems
-          - ROCm/rocBLAS
-          - ROCm/hipBLASLt
-          - ROCm/hipSPARSELt
-          - ROCm/rocWMMA
-          - ROCm/composable_kernel
-          - ROCm/rccl
-          - ROCm/aotriton
-          - ROCm/aiter
-          - pytorch/pytorch
-    env:
-      REPOSITORY: ${{ matrix.repository }}
+    timeout-minutes: 350
+    outputs:
+      failed: ${{ steps.read.outputs.failed }}
     steps:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          python-version: "3.12"
       - run: pip install -e '.[test]'
-      - name: Clone every tag, leaving git to fetch the few files that are read
-        run: git clone --bare --filter=blob:none "https://github.com/$REPOSITORY" "$RUNNER_TEMP/upstream.git"
-      - name: Compare
+      - id: read
+        name: Read every source, and keep what was read if one fails or time runs out
         run: |
-          status=0
-          python tools/refresh_data.py "${REPOSITORY#*/}" "$RUNNER_TEMP/upstream.git" --draft \
-            >"$RUNNER_TEMP/draft.toml" 2>"$RUNNER_TEMP/report.txt" || status=$?
-          cat "$RUNNER_TEMP/report.txt"
-          for file in report.txt draft.toml; do
-            echo "### $file"
-            sed 's/^/    /' "$RUNNER_TEMP/$file"
-          done >>"$GITHUB_STEP_SUMMARY"
-          exit "$status"
+          mkdir "$RUNNER_TEMP/proposal"
+          timeout 300m python -m tools.refresh >"$RUNNER_TEMP/read.txt" 2>"$RUNNER_TEMP/errors.txt" \
+            || echo "failed=true" >>"$GITHUB_OUTPUT"
+          cat "$RUNNER_TEMP/read.txt" "$RUNNER_TEMP/errors.txt"
+          python -m tools.refresh --offline
+      - name: List the answers that change
+        run: |
+          git add src/gfxctl/data docs/evidence.md
+          git diff --cached --binary >"$RUNNER_TEMP/proposal/data.patch"
+          test -s "$RUNNER_TEMP/proposal/data.patch" || exit 0
+          # Each of these exits with 1 when it has something to say.
+          python -m tools.lint_data >"$RUNNER_TEMP/lint.txt" 2>&1 || true
+          python -m tools.compare_release --release HEAD --show '^verdict status' \
+            >"$RUNNER_TEMP/answers.txt" 2>&1 || true
+          # GitHub takes 65,536 characters. Indented, upstream's text is shown as text.
+          section() {
+            test -s "$2" || return 0
+            printf '### %s\n\n' "$1"
+            tr -d '\r' <"$2" | sed 's/^/    /' \
+              | awk -v most="$3" '(size += length + 1) > most { print "    (cut)"; exit } 1'
+            echo
+          }
+          {
+            section "What could not be read" "$RUNNER_TEMP/errors.txt" 8000
+            section "What the lint finds" "$RUNNER_TEMP/lint.txt" 4000
+            section "What was read" "$RUNNER_TEMP/read.txt" 8000
+            section "Answers that change" "$RUNNER_TEMP/answers.txt" 40000
+          } >"$RUNNER_TEMP/proposal/body.md"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: proposal
+          path: ${{ runner.temp }}/proposal
+
+  propose:
+    needs: read
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+      pull-requests: write
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/download-artifact@v4
+        with:
+          name: proposal
+          path: ${{ runner.temp }}/proposal
+      - name: Open the pull request, or update the one that is open
+        env:
+          GH_TOKEN: ${{ github.token }}
+        run: |
+          test -s "$RUNNER_TEMP/proposal/data.patch" || exit 0
+          git switch -c refresh-data
+          git apply --index --include='src/gfxctl/data/*.toml' --include='src/gfxctl/data/*.txt' \
+            --include=docs/evidence.md "$RUNNER_TEMP/proposal/data.patch"
+          git -c user.name='github-actions[bot]' \
+            -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+            commit -m "Read upstream's new releases"
+          git push --force origin refresh-data
+          body=$RUNNER_TEMP/proposal/body.md
+          open=$(gh pr list --head refresh-data --json number --jq '.[0].number // empty')
+          if [ -n "$open" ]; then
+            gh pr edit "$open" --body-file "$body"
+          else
+            gh pr create --head refresh-data --title "Read upstream's new releases" --body-file "$body"
+          fi
+      - name: Fail if a source could not be read
+        env:
+          FAILED: ${{ needs.read.outputs.failed }}
+        run: test -z "$FAILED"

@@ -8,6 +8,7 @@ const MARKS = {
   rocm: ["✓", "ROCm"], vulkan: ["✓", "Vulkan"], cpu: ["✕", "No known way"],
 };
 const BASES = {
+  measured: "This was measured in the published package.",
   cited: "A source states this.",
   inferred: "This is inferred from the sources.",
   assumed: "This is assumed from an earlier release.",
