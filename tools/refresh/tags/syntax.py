@@ -1,7 +1,5 @@
 """Lists out of CMake and Python files. Nothing is run, so only literal lists are understood."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable, Sequence
@@ -9,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from gfxctl.target import is_processor, processor_of
-from tools.refresh.repository import File
+from tools.refresh.tags.repository import File
 
 # https://cmake.org/cmake/help/latest/manual/cmake-language.7.html#syntax
 _TOKEN = re.compile(
@@ -21,6 +19,7 @@ _TOKEN = re.compile(
     |(?P<stray>\S)""",
     re.DOTALL | re.VERBOSE,
 )
+C_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _BLOCKS = ("if", "foreach", "while", "function", "macro")
 
 
@@ -133,6 +132,13 @@ def python_strings(file: File, variable: str) -> list[str] | dict[object, str]:
     ):
         raise file.unrecognised(f"does not give {variable} as literal strings")
     return value if isinstance(value, dict) else list(value)
+
+
+def python_targets(file: File, variable: str) -> set[str]:
+    """The targets among such strings, which may also hold "native"."""
+    value = python_strings(file, variable)
+    names = set(value.values() if isinstance(value, dict) else value)
+    return targets(file, variable, names - {"native"})
 
 
 def targets(file: File, what: str, names: Iterable[str]) -> set[str]:

@@ -1,19 +1,18 @@
 """ROCm's libraries: the targets in each one's own CMake files, wherever the library lives."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from gfxctl.data.model import Status
 from gfxctl.version import Version, parse_version
-from tools.refresh.facts import Facts, Listing, Upstream
-from tools.refresh.repository import File, Snapshot
-from tools.refresh.syntax import cmake_commands, cmake_processors
+from tools.refresh.observed import Listing, Observed, in_order
+from tools.refresh.tags.ck import ck_listing
+from tools.refresh.tags.repository import File, Snapshot, unrecognised
+from tools.refresh.tags.syntax import cmake_commands, cmake_processors
+from tools.refresh.tags.upstream import ROCM_TAG, Upstream
 
-_TAG = r"(rocm|therock)-\d+\.\d+(\.\d+)?"
+_THEROCK_SINCE = Version(7, 9)
 _DEFAULTS = ("DEFAULT_AMDGPU_TARGETS", "DEFAULT_GPU_TARGETS")
 _ACCEPTED = ("SUPPORTED_ARCHITECTURES", "BASE_ARCHITECTURES")
 
@@ -60,40 +59,51 @@ def _list_for(file: File, version: Version) -> tuple[str, ...]:
     return (since[max(fitting)],) if fitting else ()
 
 
-def _listing(library: _Library, snapshot: Snapshot, version: Version, root: str) -> Listing:
+def _listings(library: _Library, snapshot: Snapshot, root: str) -> Iterator[Listing]:
     file = snapshot.file(*(root + path for path in (*library.accepted_in, "CMakeLists.txt")))
-    # A default list does not say what else would build.
     is_default = file.path.endswith("CMakeLists.txt")
-    variables = (_list_for(file, version) or library.defaults) if is_default else _ACCEPTED
-    statuses: dict[str, Status] = dict.fromkeys(cmake_processors(file, variables), "supported")
-    name = f"{library.repository}'s list of {'default' if is_default else 'accepted'} targets"
-    return Listing(name, statuses, (file.url,), others="unknown" if is_default else "unsupported")
+    variables = (_list_for(file, snapshot.version) or library.defaults) if is_default else _ACCEPTED
+    named = cmake_processors(file, variables)
+    if library.component == "ck":
+        yield ck_listing(snapshot.file(f"{root}include/ck/ck.hpp"), file, named)
+        return
+    listing = Listing(
+        f"components/{library.component}",
+        f"{library.repository}'s list of {'default' if is_default else 'accepted'} targets",
+        "cited",
+        (file.url,),
+        supported=in_order(named),
+    )
+    # A default list does not say what else would build.
+    yield listing if is_default else listing._replace(others="unsupported", complete=True)
+    if library.folder == "rocblas" and snapshot.version < _THEROCK_SINCE:
+        yield listing._replace(of="all", others="unsupported", complete=True)
 
 
-def _read_own(library: _Library, snapshot: Snapshot, version: Version) -> Facts:
-    return Facts({library.component: _listing(library, snapshot, version, "")})
+def _extract_own(library: _Library, snapshot: Snapshot) -> Observed:
+    return snapshot.observed(*_listings(library, snapshot, ""))
 
 
-def _read_merged(repository: str, snapshot: Snapshot, version: Version) -> Facts:
+def _extract_merged(repository: str, snapshot: Snapshot) -> Observed:
     """The libraries moved in one at a time, so an early tag lacks some."""
     present = snapshot.folders("projects")
-    return Facts(
-        {
-            each.component: _listing(each, snapshot, version, f"projects/{each.folder}/")
-            for each in _LIBRARIES
-            if each.merged_into == repository and each.folder in present
-        }
-    )
+    if not present:
+        raise unrecognised("projects", snapshot.tag, "is missing")
+    lists: list[Listing] = []
+    for each in _LIBRARIES:
+        if each.merged_into == repository and each.folder in present:
+            lists += _listings(each, snapshot, f"projects/{each.folder}/")
+    return snapshot.observed(*lists)
 
 
-def _upstream(name: str, read: Callable[[Snapshot, Version], Facts], since: Version) -> Upstream:
-    return Upstream(f"https://github.com/ROCm/{name}", "rocm", _TAG, read, since=since)
+def _upstream(name: str, since: Version, extract: Callable[[Snapshot], Observed]) -> Upstream:
+    return Upstream(f"https://github.com/ROCm/{name}", "rocm", ROCM_TAG, since, extract)
 
 
 LIBRARIES = {
-    name: _upstream(name, partial(_read_merged, name), Version(7, 0))
+    name: _upstream(name, Version(7, 0), partial(_extract_merged, name))
     for name in dict.fromkeys(each.merged_into for each in _LIBRARIES)
 } | {
-    each.repository.lower(): _upstream(each.repository, partial(_read_own, each), each.since)
+    each.repository.lower(): _upstream(each.repository, each.since, partial(_extract_own, each))
     for each in _LIBRARIES
 }

@@ -1,21 +1,21 @@
 """AOTriton: what it can build, builds by default, recognises at run time, and flags."""
 
-from __future__ import annotations
-
 import re
 
 from gfxctl.data.model import Status
 from gfxctl.version import Version
-from tools.refresh.facts import Facts, Listing, Upstream
-from tools.refresh.repository import File, Snapshot
-from tools.refresh.syntax import cmake_list, python_strings, targets
+from tools.refresh.observed import Listing, Observed, by_status
+from tools.refresh.tags.repository import File, Snapshot
+from tools.refresh.tags.syntax import C_COMMENT, cmake_list, python_strings, targets
+from tools.refresh.tags.upstream import Upstream
 
 _GPUS = "AOTRITON_SUPPORTED_GPUS"
 _FLAGS_SINCE = {
     "isArchExperimentallySupported": Version(0, 9),
     "isArchTechPreview": None,  # Comes and goes with unreleased hardware.
 }
-_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+# Special builds and tech previews are numbered apart from the releases: 0.11.52b, 0.12.50tp.
+_FIRST_SIDE_PATCH = 50
 _COMPARISON = re.compile(
     r"\w+ == (?:GPU_ARCH_AMD_GFX(\w+)|CAT32\(GpuVendor::kAMD, 0x([0-9a-fA-F]+)\))"
 )
@@ -61,31 +61,36 @@ def _flagged(file: File, code: str, version: Version) -> set[str]:
     return flagged
 
 
-def _read(snapshot: Snapshot, version: Version) -> Facts:
+def _extract(snapshot: Snapshot) -> Observed:
     cmake = snapshot.file("CMakeLists.txt")
     runtime = snapshot.file("v3src/util.cc", "v2src/util.cc")
     python = snapshot.file(*(f"{each}python/gpu_targets.py" for each in ("", "v3", "v2")))
     possible, default = _built(cmake, python)
-    code = " ".join(_COMMENT.sub(" ", runtime.text).split())
-    stable = default - _flagged(runtime, code, version)
+    is_side = "tp" in snapshot.tag or snapshot.version.patch >= _FIRST_SIDE_PATCH
+    if is_side:  # It is made for its default targets, although its tables still name the rest.
+        possible &= default
+    code = " ".join(C_COMMENT.sub(" ", runtime.text).split())
+    stable = default - _flagged(runtime, code, snapshot.version)
     statuses: dict[str, Status] = {
         name: "supported" if name in stable else "experimental"
         for name in possible & _recognised(runtime, code)
     }
-    sources = (cmake.url, runtime.url, python.url)
-    return Facts({"aotriton": Listing("AOTriton's list of targets", statuses, sources)})
-
-
-def _stated_version(snapshot: Snapshot) -> str:
-    cmake = snapshot.file("CMakeLists.txt")
-    parts = ("MAJOR", "MINOR", "PATCH")
-    return ".".join("".join(cmake_list(cmake, f"AOTRITON_VERSION_{each}_INT")) for each in parts)
+    listing = Listing(
+        "components/aotriton",
+        "AOTriton's list of targets",
+        "cited",
+        (cmake.url, runtime.url, python.url),
+        **by_status(statuses),
+        others="unsupported",
+        complete=True,
+    )
+    return snapshot.observed(listing, release=snapshot.tag, is_side=is_side)
 
 
 AOTRITON = Upstream(
     "https://github.com/ROCm/aotriton",
     "aotriton",
     r"\d+\.\d+(\.\d+)?(b|tp\d*)?",
-    _read,
-    _stated_version,
+    Version(0, 2),
+    _extract,
 )

@@ -1,16 +1,14 @@
-"""TheRock: its registered targets, their families, and the projects that each is left out of."""
+"""TheRock: its registered targets, and the projects that each is left out of."""
 
-from __future__ import annotations
-
-import json
 from collections import defaultdict
+from collections.abc import Iterator
 
-from gfxctl.data.model import Status
 from gfxctl.target import is_processor
 from gfxctl.version import Version
-from tools.refresh.facts import Facts, Listing, Registry, Upstream
-from tools.refresh.repository import File, Snapshot, unrecognised
-from tools.refresh.syntax import cmake_changes, cmake_commands, cmake_list, targets
+from tools.refresh.observed import Listing, Observed, in_order
+from tools.refresh.tags.repository import File, Snapshot, unrecognised
+from tools.refresh.tags.syntax import cmake_changes, cmake_commands, cmake_list, targets
+from tools.refresh.tags.upstream import Upstream
 
 _PROJECTS = {
     "rocm-ck": "composable_kernel",
@@ -20,7 +18,9 @@ _PROJECTS = {
     "rocwmma": "rocWMMA",
     "rccl": "rccl",
 }
-# TheRock has never left a target out of these, so their spans name only the ones that it does.
+# What TheRock builds, the library's source builds too.
+_WITH_SOURCE = ("hipblaslt", "hipsparselt", "rocblas", "rccl")
+# These have no list of targets, so only `packages` rules out one that TheRock does not exclude.
 _FOR_EVERY_TARGET = {
     "hipblas": "hipBLAS",
     "miopen": "MIOpen",
@@ -30,18 +30,19 @@ _FOR_EVERY_TARGET = {
     "rocsolver": "rocSOLVER",
     "rocsparse": "rocSPARSE",
 }
+_TITLES = {"composable_kernel": "Composable Kernel", "rccl": "RCCL"}
 # Any other absence is taken for a renamed project, not for one without targets.
 _ADDED_IN = {"hipSPARSELt": Version(7, 10), "rocWMMA": Version(7, 10)}
 _REGISTER = "therock_add_amdgpu_target"
 _DECLARE = "therock_cmake_subproject_declare"
-_KEYWORDS = ("FAMILY", "EXCLUDE_TARGET_PROJECTS")
+_EXCLUDE = "EXCLUDE_TARGET_PROJECTS"
 _CK_LIST = "_ck_supported_gfx_targets"
 
 
-def _registered(file: File) -> tuple[set[str], dict[str, set[str]], dict[str, set[str]]]:
-    """Every target, the targets of each family, and the targets left out of each project."""
+def _registered(file: File) -> tuple[set[str], dict[str, set[str]]]:
+    """Every target, and the targets left out of each project."""
     every = []
-    found: dict[str, dict[str, set[str]]] = {key: defaultdict(set) for key in _KEYWORDS}
+    excluded: dict[str, set[str]] = defaultdict(set)
     for command in cmake_commands(file):
         if command.name != _REGISTER:
             continue
@@ -51,19 +52,20 @@ def _registered(file: File) -> tuple[set[str], dict[str, set[str]], dict[str, se
         every.append(target)
         keyword = None
         for word in (item for each in words for item in each.split(";")):
-            if word in _KEYWORDS:
+            if word in ("FAMILY", _EXCLUDE):
                 keyword = word
             elif word.isupper() or "$" in word:
                 raise file.unrecognised(f"gives {target} the argument {word}")
-            elif keyword:  # As in CMake, words before the first keyword count for nothing.
-                found[keyword][word].add(target)
-    return targets(file, _REGISTER, every), found["FAMILY"], found["EXCLUDE_TARGET_PROJECTS"]
+            elif keyword == _EXCLUDE:
+                excluded[word].add(target)
+    return targets(file, _REGISTER, every), excluded
 
 
 def _declaring_files(snapshot: Snapshot) -> dict[str, File]:
     return {
         command.arguments[0]: file
-        for file in snapshot.files_with(_DECLARE, "*-libs/*CMakeLists.txt")
+        for file in snapshot.files("*-libs/*CMakeLists.txt")
+        if _DECLARE in file.text
         for command in cmake_commands(file)
         if command.name == _DECLARE and command.arguments
     }
@@ -92,42 +94,43 @@ def _refuse_other_lists(file: File) -> None:
                 raise file.unrecognised(f"has a list of targets of its own, {name}")
 
 
-def _read(snapshot: Snapshot, version: Version) -> Facts:
+def _listings(snapshot: Snapshot) -> Iterator[Listing]:
     file = snapshot.file("cmake/therock_amdgpu_targets.cmake")
-    every, families, excluded = _registered(file)
+    every, excluded = _registered(file)
     declared = _declaring_files(snapshot)
-    listings = {}
-    for component, project in _PROJECTS.items():
-        built = every - excluded[project]
+    registered = Listing(
+        "all", "the targets that TheRock registers", "cited", (file.url,), supported=in_order(every)
+    )
+    yield registered._replace(others="unsupported", complete=True)
+    yield registered._replace(of="components/compiler", name="the compiler's list of targets")
+    for component, project in (_PROJECTS | _FOR_EVERY_TARGET).items():
+        built, note = every - excluded[project], ""
         sources: tuple[str, ...] = (file.url,)
         if home := declared.get(project):
             _refuse_other_lists(home)
             if component == "rocm-ck" and (allowed := _second_ck_list(home)):
                 built, sources = built & allowed, (file.url, home.url)
-        elif project in _ADDED_IN and version < _ADDED_IN[project]:
+        elif project in _ADDED_IN and snapshot.version < _ADDED_IN[project]:
             built, sources = set(), (snapshot.url("math-libs", "tree"),)
+            note = f"ROCm {snapshot.version.major}.{snapshot.version.minor} has no {project}."
         else:
-            raise unrecognised("*-libs/CMakeLists.txt", snapshot.ref, f"does not declare {project}")
-        name = f"the targets that AMD's release builds {project} for"
-        listings[component] = Listing(name, dict.fromkeys(built, "supported"), sources)
-    for component, project in _FOR_EVERY_TARGET.items():
-        if project not in declared:
-            raise unrecognised("*-libs/CMakeLists.txt", snapshot.ref, f"does not declare {project}")
-        _refuse_other_lists(declared[project])
-        name = f"TheRock's build of {project}"
-        left_out: dict[str, Status] = dict.fromkeys(excluded[project], "unsupported")
-        listings[component] = Listing(name, left_out, (file.url,), others="supported")
-    return Facts(listings, Registry(every, families, file.url))
+            raise unrecognised("*-libs/CMakeLists.txt", snapshot.tag, f"does not declare {project}")
+        title = _TITLES.get(project, project)
+        of, name = f"components/{component}", f"the list of targets that AMD builds {title} for"
+        listing = Listing(of, name, "cited", sources, supported=in_order(built), note=note)
+        if component in _FOR_EVERY_TARGET:
+            yield listing._replace(unsupported=in_order(excluded[project]), others="supported")
+        else:
+            yield listing._replace(others="unsupported", complete=True)
+        if component in _WITH_SOURCE and built:
+            name = f"the list of targets that {title}'s source builds for"
+            yield listing._replace(of=f"{of}-source", name=name)
 
 
-def _stated_version(snapshot: Snapshot) -> str:
-    file = snapshot.file("version.json")
-    try:
-        return str(json.loads(file.text)["rocm-version"])
-    except (ValueError, KeyError, TypeError):
-        raise file.unrecognised("has no rocm-version") from None
+def _extract(snapshot: Snapshot) -> Observed:
+    return snapshot.observed(*_listings(snapshot))
 
 
 THEROCK = Upstream(
-    "https://github.com/ROCm/TheRock", "rocm", r"therock-\d+\.\d+(\.\d+)?", _read, _stated_version
+    "https://github.com/ROCm/TheRock", "rocm", r"therock-\d+\.\d+(\.\d+)?", Version(7, 9), _extract
 )

@@ -1,15 +1,14 @@
 """AITER: the names that it accepts, the kernels that it ships, and what its README promises."""
 
-from __future__ import annotations
-
 import re
 
-from gfxctl.data.model import Basis, Status
+from gfxctl.data.model import Status
 from gfxctl.target import is_processor
 from gfxctl.version import Version
-from tools.refresh.facts import Facts, Listing, Upstream
-from tools.refresh.repository import File, Snapshot, unrecognised
-from tools.refresh.syntax import python_strings, targets
+from tools.refresh.observed import Listing, Observed, by_status
+from tools.refresh.tags.repository import File, Snapshot, unrecognised
+from tools.refresh.tags.syntax import python_targets, targets
+from tools.refresh.tags.upstream import V_TAG, Upstream
 
 _KERNEL_FOLDERS_SINCE = Version(0, 1, 2)
 _NAME_MAP_SINCE = Version(0, 1, 5)
@@ -19,13 +18,6 @@ _WORDS: dict[str, Status] = {
     "supported": "supported",
     "experimental": "experimental",
 }
-
-
-def _names(file: File, variable: str) -> set[str]:
-    value = python_strings(file, variable)
-    return targets(
-        file, variable, set(value.values() if isinstance(value, dict) else value) - {"native"}
-    )
 
 
 def _promised(readme: File) -> dict[str, Status]:
@@ -44,28 +36,34 @@ def _promised(readme: File) -> dict[str, Status]:
     return promised
 
 
-def _read(snapshot: Snapshot, version: Version) -> Facts:
+def _extract(snapshot: Snapshot) -> Observed:
+    version = snapshot.version
     core = snapshot.file("aiter/jit/core.py")
-    accepted = _names(core, "allowed_archs")
+    accepted = python_targets(core, "allowed_archs")
     sources = [core.url, snapshot.url("hsa", "tree")]
     if version >= _NAME_MAP_SINCE:  # A name that this map lacks raises at run time.
         names = snapshot.file("aiter/jit/utils/build_targets.py", "aiter/jit/utils/chip_info.py")
-        accepted &= _names(names, "GFX_MAP")
+        accepted &= python_targets(names, "GFX_MAP")
         sources.append(names.url)
     kernels = set(filter(is_processor, snapshot.folders("hsa")))
     if not kernels and version >= _KERNEL_FOLDERS_SINCE:
-        raise unrecognised("hsa", snapshot.ref, "has no folder named after a target")
+        raise unrecognised("hsa", snapshot.tag, "has no folder named after a target")
     has_table = version >= _TABLE_SINCE
     stated: dict[str, Status] = dict.fromkeys(kernels, "experimental" if has_table else "supported")
     if has_table:
         readme = snapshot.file("README.md")
         stated |= _promised(readme)
         sources.insert(0, readme.url)
-    statuses = {name: stated.get(name, "unknown") for name in accepted}
-    basis: Basis = "cited" if has_table else "inferred"
-    return Facts({"aiter": Listing("AITER's list of targets", statuses, tuple(sources), basis)})
+    listing = Listing(
+        "components/aiter",
+        "AITER's list of targets",
+        "cited" if has_table else "inferred",
+        tuple(sources),
+        **by_status({name: stated.get(name, "unknown") for name in accepted}),
+        others="unsupported",
+        complete=has_table,
+    )
+    return snapshot.observed(listing)
 
 
-AITER = Upstream(
-    "https://github.com/ROCm/aiter", "aiter", r"v\d+\.\d+\.\d+(\.post\d+)?", _read, has_series=False
-)
+AITER = Upstream("https://github.com/ROCm/aiter", "aiter", V_TAG, Version(0, 1, 1), _extract)

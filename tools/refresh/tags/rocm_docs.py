@@ -1,16 +1,16 @@
 """AMD's YAML tables: the products that it supports, their targets, and each one's systems."""
 
-from __future__ import annotations
-
+from collections.abc import Iterable
 from typing import Any
 
 import yaml
 
-from gfxctl.data.model import OSES, Os, Status
+from gfxctl.data.model import OSES, Os, Texts
 from gfxctl.version import Version
-from tools.refresh.facts import Facts, Listing, Upstream
-from tools.refresh.repository import File, Snapshot
-from tools.refresh.syntax import targets
+from tools.refresh.observed import Listing, Observed, in_order
+from tools.refresh.tags.repository import File, Snapshot
+from tools.refresh.tags.syntax import targets
+from tools.refresh.tags.upstream import ROCM_TAG, Upstream
 
 # Every other key under a product is a Linux distribution.
 _SYSTEMS: dict[str, Os] = {"Windows": "windows", "WSL2": "wsl"}
@@ -42,7 +42,7 @@ def _systems(file: File, keys: dict[str, Any]) -> set[Os]:
     return {_SYSTEMS.get(key, "linux") for key in keys}
 
 
-def _read(snapshot: Snapshot, version: Version) -> Facts:
+def _extract(snapshot: Snapshot) -> Observed:
     gpus, support = (snapshot.file(f"docs/data/{name}.yaml") for name in ("gpus", "os-support"))
     known = _products(gpus)
     target_of = {name: str(facts.get("gfx")) for name, facts in known.items()}
@@ -50,34 +50,28 @@ def _read(snapshot: Snapshot, version: Version) -> Facts:
     systems = {name: _systems(support, keys) for name, keys in _products(support).items()}
     if odd := sorted(systems.keys() - target_of.keys()):
         raise support.unrecognised(f"has {odd[0]}, which gpus.yaml lacks")
-    listings = {}
+    # A Ryzen's graphics count when a Ryzen with them does.
+    names_of = {name: {name, str(facts.get("igpu", name))} for name, facts in known.items()}
+
+    def with_graphics(products: Iterable[str]) -> Texts:
+        return tuple(sorted({name for each in products for name in names_of[each]}))
+
+    lists = []
     for os in OSES:
-        products = frozenset(name for name, each in systems.items() if os in each)
-        statuses: dict[str, Status] = {target_of[name]: "supported" for name in products}
-        listings["official" if os == "linux" else f"official:{os}"] = Listing(
-            "AMD's list of supported GPUs",
-            statuses,
-            (support.url, gpus.url),
-            os=os,
-            products=products | {known[name].get("igpu", name) for name in products},
-        )
-    return Facts(listings, products=target_of)
-
-
-def _stated_version(snapshot: Snapshot) -> str:
-    file = snapshot.file("docs/data/components-current.yaml")
-    try:
-        return str(_parsed(file)["rocm_core_sdk"]["meta"]["rtd_version_slug"]).removeprefix("docs-")
-    except (KeyError, TypeError):
-        raise file.unrecognised("has no rtd_version_slug") from None
+        listed = [name for name, each in systems.items() if os in each]
+        for of, what, names in (
+            ("components/official", "GPUs", in_order(target_of[name] for name in listed)),
+            ("by_product/official", "products", with_graphics(listed)),
+        ):
+            name, sources = f"AMD's list of supported {what}", (support.url, gpus.url)
+            lists.append(Listing(of, name, "cited", sources, (os,), names, others="unsupported"))
+    products = {
+        target: with_graphics(name for name in known if target_of[name] == target)
+        for target in in_order(target_of.values())
+    }
+    return snapshot.observed(*lists, products=products)
 
 
 ROCM_DOCS = Upstream(
-    "https://github.com/ROCm/rocm-docs",
-    "rocm",
-    r"(rocm|therock)-\d+\.\d+(\.\d+)?",
-    _read,
-    _stated_version,
-    since=Version(10, 0),
-    other_refs=("HEAD",),
+    "https://github.com/ROCm/rocm-docs", "rocm", ROCM_TAG, Version(10, 0), _extract
 )
