@@ -34,9 +34,7 @@ def _extract(snapshot: Snapshot) -> Observed:
         "AMD's list of supported GPUs",
         "cited",
         (file.url,),
-        supported=in_order(
-            targets(file, "its table", {row[column].strip() for row in rows} - {""})
-        ),
+        supported=in_order(targets(file, "its table", cells)),
         others="unsupported",
     )
     return snapshot.observed(listing)

@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from gfxctl.data.decoding import Url
 from gfxctl.errors import InputError
 from gfxctl.version import parse_version
 from tools.refresh.observed import Listing, Observed, Read
@@ -63,7 +64,7 @@ def tags_in(folder: Path) -> list[str]:
 class File:
     path: str
     tag: str
-    url: str
+    url: Url
     text: str
 
     def unrecognised(self, problem: str) -> InputError:
@@ -87,8 +88,8 @@ class Snapshot:
         self._ref = f"refs/tags/{tag}"
         self._read: dict[str, str] = {}
 
-    def url(self, path: str, kind: str = "blob") -> str:
-        return f"{self._home}/{kind}/{self.tag}/{path}"
+    def url(self, path: str, kind: str = "blob") -> Url:
+        return Url(f"{self._home}/{kind}/{self.tag}/{path}")
 
     def _entries(self, kind: str, *arguments: str) -> dict[str, str]:
         """The hashes of the blobs or the trees that ls-tree lists, by path."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from gfxctl.data.model import Sources
 from gfxctl.target import is_processor
 from gfxctl.version import Version
 from tools.refresh.observed import Listing, Observed, in_order
@@ -105,7 +106,7 @@ def _listings(snapshot: Snapshot) -> Iterator[Listing]:
     yield registered._replace(of="components/compiler", name="the compiler's list of targets")
     for component, project in (_PROJECTS | _FOR_EVERY_TARGET).items():
         built, note = every - excluded[project], ""
-        sources: tuple[str, ...] = (file.url,)
+        sources: Sources = (file.url,)
         if home := declared.get(project):
             _refuse_other_lists(home)
             if component == "rocm-ck" and (allowed := _second_ck_list(home)):
