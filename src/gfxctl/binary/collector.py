@@ -39,7 +39,7 @@ def is_loaded_by_name(name: str) -> bool:
 class Collector:
     def __init__(self, given: str, folder_name: str = "") -> None:
         """`folder_name` is the input's real path, if it is a folder."""
-        self._given = given
+        self.given = given
         self._inside_images = aotriton.folder_of(f"{folder_name}/")
         self._top = Package("folder", given, "")
         self._folders: dict[tuple[Package, str, type], KernelFolder] = {}
@@ -62,7 +62,7 @@ class Collector:
             self.marks.append(Mark(package, package.inner(name), text))
         is_claimed = self._add_tensile(name, code, package) or self._add_image(name, file, package)
         if code and (not is_claimed or code.state == "unknown"):
-            self.files.append(replace(code, input=self._given, name=name, package=package))
+            self.files.append(replace(code, input=self.given, name=name, package=package))
             if code.kind == "host" or ids.from_file_name(package.inner(name)):
                 package.paths.add(package.inner(name))
         if file.ignored and not is_claimed:
@@ -102,7 +102,7 @@ class Collector:
     def _package(
         self, kind: PackageKind, name: str, root: Folder, outer: Package | None
     ) -> Package:
-        return Package(kind, self._given, name, outer or self._top, partial(_archives_in, root))
+        return Package(kind, self.given, name, outer or self._top, partial(_archives_in, root))
 
     def _add_folder(self, outer: str, root: Folder, package: Package) -> None:
         pending = [("", root)]
@@ -192,7 +192,7 @@ class Collector:
         for code, found in self._complaints.items():
             hint = _HINTS.get(code)
             for name, why in sorted(found)[:_SHOWN]:
-                path = quoted(join(self._given, name), 400)
+                path = quoted(join(self.given, name), 400)
                 notices.append(Notice(code, f"{path} {why}.", hint))
             if len(found) > _SHOWN:
                 notices.append(Notice(code, f"The same holds for {len(found) - _SHOWN} more."))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import stat
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cache
 from itertools import filterfalse
 from pathlib import Path
@@ -49,8 +49,13 @@ def take_inventory(
             collector = Collector(given)
             collector.add("", visit_file(path, "", progress))
         collectors.append(collector)
+    return inventory_of(collectors, resolve)
+
+
+def inventory_of(collectors: Sequence[Collector], resolve: Resolve = real_path) -> Inventory:
+    """What several inputs hold, once their kernel folders and kpack archives are joined."""
     folders = list(judged_together(part for each in collectors for part in each.kernel_folders()))
-    order = {given: number for number, given in enumerate(inputs)}
+    order = {each.given: number for number, each in enumerate(collectors)}
     files = sorted(
         [*(code for each in collectors for code in each.files), *folders],
         key=lambda code: (order[code.input], code.name, code.note or ""),

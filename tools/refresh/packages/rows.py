@@ -1,0 +1,59 @@
+"""A build that an index has, as a row of the table of builds."""
+
+from collections.abc import Iterable
+
+from gfxctl.data.builds import Python
+from gfxctl.data.model import Os, Texts
+from gfxctl.indexes.builds import Listing, Published
+from gfxctl.indexes.simple import File
+from gfxctl.version import parse_version
+from tools.refresh.observed import Built
+
+PUBLISHED_FOR: tuple[Os, ...] = ("linux", "windows")
+
+
+def own_files(build: Published) -> list[File]:
+    return next(iter(build.pins.values()))
+
+
+def python_range(pythons: Iterable[Python]) -> Texts:
+    """The first and the last of the newest run that has no gap."""
+    if not (found := set(pythons)):
+        return ()
+    first = last = max(found)
+    while (first[0], first[1] - 1) in found:
+        first = first[0], first[1] - 1
+    return tuple(f"{major}.{minor}" for major, minor in (first, last))
+
+
+def rocm_range(rocm: str, is_series: bool) -> Texts:
+    major, minor, patch, _ = parse_version(rocm)
+    if is_series:
+        return f"{major}.{minor}", f"{major}.{minor + 1}"
+    return rocm, f"{major}.{minor}.{patch + 1}"
+
+
+def row_of(listing: Listing, build: Published, oses: Iterable[Os]) -> Built:
+    """It has a command for those of `oses` on which all that it needs can be installed."""
+    channel, url = listing.channel, listing.index.url
+    row = Built(channel.name, build.rocm, (url,), tuple(oses))
+    needs = [[each] for each in build.devices] if channel.has_devices else [[]]
+    pythons = {
+        os: found
+        for os in row.oses
+        if (found := python_range(each for need in needs for each in build.pythons(os, need)))
+    }
+    if build.companions is None or not pythons:
+        return row
+    first, *rest = pythons.values()
+    wanted = sum("{1}" in each or "{2}" in each for each in channel.requirements)
+    lacking = channel.requirements[-1].partition("==")[0] if len(build.companions) < wanted else ""
+    is_own = url.rstrip("/") == channel.index_url.format(rocm=build.rocm).rstrip("/")
+    return row._replace(
+        oses=tuple(pythons),
+        python=first,
+        windows_python=rest[0] if rest and rest[0] != first else (),
+        companions=build.companions,
+        index_url="" if is_own else url,
+        note=lacking and f"The index has no {lacking} that is known to go with it.",
+    )
