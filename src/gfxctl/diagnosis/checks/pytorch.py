@@ -22,12 +22,17 @@ from gfxctl.diagnosis.fitness import (
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
 from gfxctl.host.machine import Gpu, distinct
 from gfxctl.host.pci import DEVICES
+from gfxctl.target import is_processor
 
 _EXPERIMENTAL = "TORCH_ROCM_AOTRITON_ENABLE_EXPERIMENTAL"
 _NVIDIA = 0x10DE
+_PLACEHOLDER = (
+    r"(rocm|(?:rocm_sdk_|amd_torch|jax_rocm)\w+)-(0\.0\.0|0\.0\.1\.dev0|0\.1\.0)\.dist-info"
+)
 
 
 def check_pytorch(subject: Subject) -> Iterator[Finding]:
+    yield from _placeholders(subject)
     found = subject.any_pytorch
     if found is None:
         raise Skipped("this Python has no PyTorch; --python names another")
@@ -55,6 +60,25 @@ def check_pytorch(subject: Subject) -> Iterator[Finding]:
             yield from _hipblaslt(subject, gpu)
             yield from _attention(subject, gpu)
             yield from _other_libraries(subject, gpu)
+
+
+def _placeholders(subject: Subject) -> Iterator[Finding]:
+    """The empty packages that hold the names of AMD's on PyPI."""
+    names = (name for site in subject.environment.folders for name in subject.system.names(site))
+    for match in filter(None, (re.fullmatch(_PLACEHOLDER, name, re.ASCII) for name in names)):
+        name = match[1].replace("_", "-")
+        target = name.partition("-device-")[2]
+        has_torch = "torch" in name or subject.any_pytorch
+        package = "jax" if "jax" in name else "pytorch" if has_torch else "rocm"
+        message = (
+            f"{name} {match[2]} is a placeholder from PyPI, and holds no kernels or libraries."
+        )
+        fix = (
+            f"Remove it with `{python_command(subject)} -m pip uninstall {name}`. The real one is "
+            f"on AMD's index: `gfxctl recommend {package}` prints the command for it."
+        )
+        gpu = target if is_processor(target) else None
+        yield Finding("placeholder-package", "warning", message, fix, gpu, cited("device-packages"))
 
 
 def _not_rocm(subject: Subject, label: str) -> Finding:
