@@ -68,6 +68,21 @@ def command(
             help="The Python version. Without it: that of the active environment.",
         ),
     ] = None,
+    online: Annotated[
+        bool,
+        typer.Option(
+            "--online",
+            help="Check a package's wheels on the live index, and look there for newer builds.",
+        ),
+    ] = False,
+    index_url: Annotated[
+        str | None,
+        typer.Option(
+            "--index-url",
+            metavar="URL",
+            help="With --online, the index to check and install from. Without it: the publisher's.",
+        ),
+    ] = None,
     why: o.Why = False,
 ) -> None:
     """It prints what to do, and runs nothing. Exit 1 means that no way is known to use the GPU.
@@ -75,12 +90,22 @@ def command(
     \b
     Examples:
       gfxctl recommend pytorch
+      gfxctl recommend pytorch --online
       gfxctl recommend pytorch "RX 9070 XT" --os windows --format uv
       gfxctl recommend jax mi300x --python 3.12 --format requirements > rocm.txt
       gfxctl recommend ollama 780M
       gfxctl recommend llama.cpp "RX 6800" --backend rocm --format container
     """
     call.run(
-        lambda inquiry: recommend(inquiry, package, call.targets, form, python, backend),
+        lambda inquiry: recommend(
+            inquiry,
+            package,
+            call.targets,
+            form,
+            python,
+            backend,
+            online=online,
+            index_url=index_url,
+        ),
         lambda report, context: show(report, context, why=why),
     )

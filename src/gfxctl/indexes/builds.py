@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from packaging.specifiers import Specifier
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from gfxctl.data.builds import Channel, Package, Python
 from gfxctl.data.model import Os
@@ -38,9 +38,18 @@ class Published(NamedTuple):
     pins: Pins  # the first requirement that has the build's own version comes first
     devices: Mapping[str, Pins]  # for each target that was asked about, what it needs besides
     usual: tuple[Python, Python]  # the data's first and last Python for the channel
+    has_devices: bool
 
     def needs(self, targets: Iterable[str] = ()) -> Pins:
-        return {**self.pins, **{k: v for t in targets for k, v in self.devices.get(t, {}).items()}}
+        needed = dict(self.pins)
+        for target in targets if self.has_devices else ():
+            needed |= self.devices.get(target) or {f"{_SDK_DEVICE}{target}=={self.rocm}": []}
+        return needed
+
+    def missing(self, os: Os, python: Python | None, targets: Iterable[str] = ()) -> list[str]:
+        """The pins that have no file for this Python, or without one for any."""
+        wanted, pins = {python} if python else {*PYTHONS}, self.needs(targets)
+        return [pin for pin in pins if not any(wanted & each.pythons(os) for each in pins[pin])]
 
     def pythons(self, os: Os, targets: Iterable[str] = ()) -> list[Python]:
         """Those for which all that is needed is there. Wheels for any Python get the usual ones."""
@@ -65,7 +74,8 @@ class Listing:
         self, index: Index, package: Package, channel: Channel, targets: Iterable[str] = ()
     ) -> None:
         self.index, self.package, self.channel = index, package, channel
-        self._known = [each for each in package.builds if each.channel is channel]
+        self._known = [each for each in package.builds if each.channel.name == channel.name]
+        self._files: dict[str, dict[Version, list[File]]] = {}
         # A project, its version, and the start of its device packages' names, as templates.
         self._templates = [_parts(each) for each in channel.requirements]
         self._templates.sort(key=lambda each: "{0}" not in each[1])
@@ -121,22 +131,30 @@ class Listing:
         same = (each for each in rows if (each.name, each.rocm_name) == (name, rocm))
         usual = next(same, rows[0]).pythons("linux")
         companions = None if companions is None else tuple(companions)
-        return Published(name, rocm, companions, pins, devices, usual)
+        return Published(name, rocm, companions, pins, devices, usual, self.channel.has_devices)
+
+    def _by_version(self, project: str) -> dict[Version, list[File]]:
+        """Only `rocm` is meant to be built from its sdist."""
+        if project not in self._files:
+            self._files[project] = {}
+            for each in self.index.files(project):
+                if each.is_build and (each.tags or project == "rocm"):
+                    self._files[project].setdefault(each.version, []).append(each)
+        return self._files[project]
 
     def _pin(self, project: str, version: str) -> dict[str, list[File]]:
-        """Only `rocm` is meant to be built from its sdist."""
-        wanted = Specifier(f"=={version}", prereleases=True)
-        files = (f for f in self.index.files(project) if f.tags or project == "rocm")
-        # An open pin is for PyPI, and would also take the builds of AMD's own index.
-        files = (f for f in files if f.is_build and not (f.version.local and "*" in version))
-        return {
-            f"{canonicalize_name(project)}=={version}": [f for f in files if f.version in wanted]
-        }
+        """A pin that ends in .* is for the post-releases on PyPI."""
+        listed = self._by_version(project)
+        found = [Version(version.removesuffix(".*"))]
+        if version.endswith("*"):
+            found += [v for v in listed if str(v).startswith(f"{found[0]}.post")]
+        files = [file for each in found for file in listed.get(each, ())]
+        return {f"{canonicalize_name(project)}=={version}": files}
 
     def _had(self, project: str, version: str) -> bool:
         """Whether the project was in use by that version."""
-        until = Specifier(f"<={version.partition('+')[0]}", prereleases=True)
-        return any(each.is_build and each.version in until for each in self.index.files(project))
+        until = Version(version)
+        return any(each <= until for each in self._by_version(project))
 
     def _versions(self, place: int) -> Iterator[tuple[str, str, str]]:
         """The version, the ROCm and vLLM's name for the ROCm, in each file of a requirement."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from multiprocessing.pool import ThreadPool
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import urldefrag, urljoin, urlsplit
+from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 
 import requests
 from mousebender import simple
@@ -87,7 +87,9 @@ class Index:
         self.session.headers["User-Agent"] = "gfxctl"
         self._files: dict[str, list[File]] = {}
         if parts.username:
-            sign = requests.auth.HTTPBasicAuth(*requests.utils.get_auth_from_url(url))
+            sign = requests.auth.HTTPBasicAuth(
+                unquote(parts.username), unquote(parts.password or "")
+            )
             origin = f"{parts.scheme}://{host}/".lower()
             self.session.auth = lambda r: sign(r) if str(r.url).startswith(origin) else r
 

@@ -70,7 +70,10 @@ def _alternatives(report: Recommend, stream: TextIO, *, cited: bool) -> Iterator
 
 def _ending(report: Recommend, why: bool) -> Iterator[str]:
     yield from _items("Sources:", report.sources if why else (), sys.stderr)
-    yield f"The data is from {report.data_date}." + ("" if why else " --why gives its sources.")
+    checked = "This was checked against the index. " if report.checked_online else ""
+    yield f"{checked}The data is from {report.data_date}." + (
+        "" if why else " --why gives its sources."
+    )
 
 
 def _items(title: str, items: Sequence[str], stream: TextIO) -> Iterator[str]:

@@ -20,7 +20,7 @@ from gfxctl.host.python_version import active_python, path_python
 from gfxctl.reports.report import Refusable
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.wishes import is_whole, wanted, wanted_pair, with_products
-from gfxctl.verdicts.installs.advice import advise
+from gfxctl.verdicts.installs.advice import Advice, advise
 from gfxctl.verdicts.installs.alternatives import Alternative
 from gfxctl.verdicts.installs.choosing import Request, Wanted
 from gfxctl.verdicts.installs.commands import Format as PackageFormat
@@ -54,6 +54,7 @@ class Recommend(Refusable):
     backend: Backend | None
     steps: tuple[str, ...]  # each a sentence, and on its further lines what to copy
     variables: dict[str, str]
+    checked_online: bool = False
     is_program: bool = field(default=False, metadata={"json": False})
     refusal: Notice | None = field(default=None, metadata={"json": False})
 
@@ -65,7 +66,12 @@ def recommend(
     form: Format | None,
     python: str | None,
     backend: Backend | None = None,
+    *,
+    online: bool = False,
+    index_url: str | None = None,
 ) -> Recommend:
+    if index_url is not None and not online:
+        raise InputError("usage", "--index-url is for --online.", "Add --online.")
     name, at, _ = package.strip().lower().partition("@")
     name, catalog = _known_name(inquiry.catalog, name), inquiry.catalog
     is_program = name not in catalog.packages()
@@ -83,22 +89,33 @@ def recommend(
         _warn_unused(inquiry, name, rocm=options.rocm, pytorch=options.pytorch, python=python)
     request = Request(name, targets, inquiry.os(), rocm, version, wanted_python, python is None)
     if is_program:
+        if online:
+            message = "--online checks packages only, so neither it nor --index-url is used."
+            inquiry.warn(Notice("unused-option", message))
         report = _for_program(catalog, request, form, backend)
     else:
         _warn_unused(inquiry, name, backend=backend)
-        report = _for_package(catalog, request, form)
+        package_form: PackageFormat = _format(form, get_args(PackageFormat), name)
+        advice, is_checked = advise(catalog, request), False
+        if online:
+            from gfxctl.run.online import checked
+
+            named = () if chosen.is_native else targets
+            advice, is_checked = checked(inquiry, request, advice, index_url, named)
+        report = replace(_for_package(advice, request, package_form), checked_online=is_checked)
+        if online and not is_checked and inquiry.context().doubt:
+            report = _withheld(report, report.summary)
     if chosen.doubt:  # a command that leaves out a GPU's kernels would still succeed
         report = _withheld(report, chosen.doubt.message)
-    _warn_of_age(inquiry)
+    if not report.checked_online:
+        _warn_of_age(inquiry, can_check=not (online or is_program))
     if report.requirements and is_here and inquiry.inputs.env.get(GFX_VERSION):
         message = f"{GFX_VERSION} is set, but this build has kernels for the GPU as it really is."
         inquiry.warn(Notice("override-set", message, "Unset it."))
     return report
 
 
-def _for_package(catalog: Catalog, request: Request, given: Format | None) -> Recommend:
-    form: PackageFormat = _format(given, get_args(PackageFormat), request.package)
-    advice = advise(catalog, request)
+def _for_package(advice: Advice, request: Request, form: PackageFormat) -> Recommend:
     install = advice.install
     return Recommend(
         request.package,
@@ -239,7 +256,8 @@ def _found_python(inquiry: Inquiry, is_here: bool) -> Python | None:
     return active_python(system) or (path_python(system) if is_here else None)
 
 
-def _warn_of_age(inquiry: Inquiry) -> None:
+def _warn_of_age(inquiry: Inquiry, *, can_check: bool) -> None:
     if (days := (date.today() - date.fromisoformat(data_date())).days) > 90:
         message = f"gfxctl's data is {days} days old, so there are likely to be newer builds."
-        inquiry.warn(Notice("old-data", message, "Upgrade gfxctl."))
+        hint = "Add --online to ask the index, or upgrade" if can_check else "Upgrade"
+        inquiry.warn(Notice("old-data", message, f"{hint} gfxctl."))

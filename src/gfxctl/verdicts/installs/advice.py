@@ -10,7 +10,7 @@ from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import OS_TITLES
 from gfxctl.data.remarks import Remark, Remarks, load_remarks
 from gfxctl.verdicts.installs.alternatives import Alternative, other_builds
-from gfxctl.verdicts.installs.choosing import Request, candidates, choose
+from gfxctl.verdicts.installs.choosing import Pick, Request, candidates, choose
 from gfxctl.verdicts.installs.commands import (
     Format,
     Install,
@@ -44,13 +44,27 @@ def advise(catalog: Catalog, request: Request, standings: Standings | None = Non
 
 @lru_cache(maxsize=32)
 def _advise(catalog: Catalog, request: Request, _: object, standings: Standings) -> Advice:
-    package, shared = catalog.package(request.package), load_remarks(catalog)
+    package = catalog.package(request.package)
     pick = choose(standings, package, request)
     lacks_python = pick is None and request.python is not None and request.python_is_found
     if lacks_python:
         request = request._replace(python=None)
         pick = choose(standings, package, request)
     alternatives = tuple(other_builds(standings, package, request, pick))
+    return advice_on(catalog, standings, request, pick, alternatives, lacks_python=lacks_python)
+
+
+def advice_on(
+    catalog: Catalog,
+    standings: Standings,
+    request: Request,
+    pick: Pick | None,
+    alternatives: tuple[Alternative, ...],
+    *,
+    lacks_python: bool,
+) -> Advice:
+    """`lacks_python` is that no build had the Python that was found, which `request` leaves out."""
+    package, shared = catalog.package(request.package), load_remarks(catalog)
     if pick and not (build := pick.build).row.python:
         built = f"{build.channel.publisher} has built {package.label(build)}"
         summary = f"{built}, but gfxctl has no command that installs it."
@@ -101,15 +115,22 @@ def _no_build(
         _alone(standings, package, request._replace(targets=(t,))) for t in request.targets
     )
     names = [each.target for each in alone]
-    lacking = [each.target for each in alone if each.standing not in USABLE]
-    gpus = joined(lacking, "or") if lacking else f"{joined(names)} at once"
-    summary = f"No build of {_asked(package, request)} is known to work on {gpus}{_under(request)}."
+    summary = (
+        f"No build of {asked_for(package, request)} is known to work on {where(request, alone)}."
+    )
     support = f"gfxctl support {' '.join(names)} --os {request.os}"
     alternatives = alternatives or (Alternative("To see what does work:", support),)
     return Advice(summary, None, alone, (), alternatives, ())
 
 
-def _asked(package: Package, request: Request) -> str:
+def where(request: Request, alone: tuple[TargetStanding, ...]) -> str:
+    """The GPUs that have no build, and the system."""
+    lacking = [each.target for each in alone if each.standing not in USABLE]
+    gpus = joined(lacking, "or") or f"{joined([each.target for each in alone])} at once"
+    return gpus + _under(request)
+
+
+def asked_for(package: Package, request: Request) -> str:
     rocm = request.rocm and (
         f"{request.rocm}" if package.name == "rocm" else f"for ROCm {request.rocm}"
     )
@@ -139,7 +160,7 @@ def _alone(standings: Standings, package: Package, request: Request) -> TargetSt
     if picks := list(candidates(standings, package, request)):
         return next((each for each in picks if each.standing in USABLE), picks[0]).targets[0]
     target = request.targets[0]
-    asked = f"{_asked(package, request)}{_under(request)}"
+    asked = f"{asked_for(package, request)}{_under(request)}"
     reason = f"No source shows kernels for {target.processor} in a build of {asked}."
     if not any(candidates(standings, package, request._replace(targets=()))):
         reason = f"gfxctl knows no build of {asked}, for any GPU."

@@ -1,6 +1,6 @@
 """What each limit of a request costs: the builds that are better, or newer, with it lifted."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
 from gfxctl.data.builds import Build, Package
@@ -19,14 +19,19 @@ class Alternative:
 
 
 def other_builds(
-    standings: Standings, package: Package, request: Request, pick: Pick | None
+    standings: Standings,
+    package: Package,
+    request: Request,
+    pick: Pick | None,
+    is_gone: Callable[[Request, Pick], bool] = lambda *_: False,
 ) -> Iterator[Alternative]:
     seen = {_key(request, pick.build)} if pick else set()
     for lead, changed, other in _offers(standings, package, request, pick):
         if other and other.build.row.python and _key(changed, other.build) not in seen:
             seen.add(_key(changed, other.build))
             text = f"{lead} {package.label(other.build)} ({other.standing})."
-            yield Alternative(text, _asking(package, changed, other.build))
+            if not is_gone(changed, other):
+                yield Alternative(text, asking(package, changed, other.build))
 
 
 def _key(request: Request, build: Build) -> Hashable:
@@ -89,7 +94,7 @@ def _other_releases(
         yield "The only build for a newer ROCm is", request, first("nightly")
 
 
-def _asking(package: Package, request: Request, build: Build) -> str:
+def asking(package: Package, request: Request, build: Build) -> str:
     """The command that recommends just this build, whatever a config says."""
     name = package.name if package.name in ("pytorch", "rocm") else f"{package.name}@{build.name}"
     words = ["gfxctl", "recommend", name]

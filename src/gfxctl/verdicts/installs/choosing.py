@@ -96,11 +96,11 @@ def deciding(targets: tuple[Target, ...]) -> tuple[Target, ...]:
 
 @lru_cache(maxsize=64)
 def _within(package: Package, request: Request) -> list[Build]:
-    builds = (each for each in package.builds if _is_within(each, request))
+    builds = (each for each in package.builds if is_within(each, request))
     return sorted(builds, key=lambda each: not each.row.python)
 
 
-def _is_within(build: Build, request: Request) -> bool:
+def is_within(build: Build, request: Request) -> bool:
     """A build for which gfxctl has no command counts only where its version was asked for."""
     rocm, version, python = request.rocm, request.version, request.python
     if request.os not in build.row.oses or not (build.row.python or rocm or version):
@@ -109,6 +109,11 @@ def _is_within(build: Build, request: Request) -> bool:
         first, last = build.pythons(request.os)
         if not first <= python <= last:
             return False
+    return has_versions(build, request)
+
+
+def has_versions(build: Build, request: Request) -> bool:
+    rocm, version = request.rocm, request.version
     return (
         (rocm is None or rocm.takes(build.rocm, is_series=build.is_for_series))
         and (version is None or version.takes(build.version))

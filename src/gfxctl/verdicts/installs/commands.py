@@ -107,7 +107,8 @@ def _command(install: Install, tool: Format) -> str:
                 f".\\{folder}\\Scripts\\" if install.os == "windows" else f"{folder}/bin/"
             ) + start
     option = "--extra-index-url" if install.build.channel.beside_pypi else "--index-url"
-    options = [option, install.index_url] if install.index_url else []
+    url = f'"{install.index_url}"' if "[" in install.index_url else install.index_url  # IPv6
+    options = [option, url] if url else []
     if tool == "uv" and install.has_prerelease:
         options.append("--prerelease allow")
     steps.append(" ".join([start, *options, *(f'"{each}"' for each in install.from_index)]))

@@ -10,6 +10,8 @@ from gfxctl.data.model import PACKAGES, YES, Os
 from gfxctl.data.reasons import Reason, said, worded
 from gfxctl.target import Target
 from gfxctl.verdicts.claims import Claim
+from gfxctl.verdicts.defects import defects_of
+from gfxctl.verdicts.installs.commands import install_of
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions, rocm_of
@@ -21,6 +23,7 @@ BEST_FIRST: tuple[Standing, ...] = ("official", "published", "nightly", "broken"
 USABLE = BEST_FIRST[:3]
 _OFFICIAL = Question("official")
 _NOT_EVERY = "Not every product with this target is listed: name yours to be sure."
+ONLY_PUBLISHED = "It is only published: gfxctl knows of nobody who has tested or supports it."
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,11 @@ class TargetStanding:
     sources: tuple[str, ...]
     # Its device package is only inferred to be on the index.
     is_unseen: bool = field(default=False, metadata={"json": False})
+
+    def seen(self) -> "TargetStanding":
+        """Once the index has shown its packages."""
+        reason = f"{self.reason} The index does have them." if self.is_unseen else self.reason
+        return replace(self, reason=reason, is_unseen=False)
 
 
 class Standings:
@@ -50,11 +58,7 @@ class Standings:
         return self._known[key]
 
     def _of(self, package: Package, build: Build, os: Os, target: Target) -> TargetStanding | None:
-        channel, rocm = build.channel, rocm_of(self._catalog, build)
-        pytorch = build.version if package.name == "pytorch" else None
-        resolver = self._at(Versions(rocm, pytorch, os=os))
-        version = None if package.name in ("rocm", "pytorch") else build.version
-        question = Question(package.file.component, version, channel=channel.name)
+        channel, (resolver, question) = build.channel, self._asking(package, build, os)
         claim = resolver.claim(question, target)
         is_broken = any(each.stops_use_everywhere for each in claim.defects)
         if not (claim.status == "supported" or is_broken):
@@ -81,6 +85,54 @@ class Standings:
         told = told._replace(defects=claim.defects).in_full()
         reason = worded(told.why, name)
         return TargetStanding(name, target.products, standing, reason, told.sources, is_unseen)
+
+    def _asking(self, package: Package, build: Build, os: Os) -> tuple[Resolver, Question]:
+        pytorch = build.version if package.name == "pytorch" else None
+        resolver = self._at(Versions(rocm_of(self._catalog, build), pytorch, os=os))
+        version = None if package.name in ("rocm", "pytorch") else build.version
+        return resolver, Question(package.file.component, version, channel=build.channel.name)
+
+    def on_index(
+        self, package: Package, build: Build, os: Os, target: Target
+    ) -> TargetStanding | None:
+        """For a build that the index has, with any device packages, and the data does not."""
+        (resolver, question), name = self._asking(package, build, os), target.processor
+        told = resolver.lookup(question).claim(name)
+        is_reached = os != "wsl" or resolver.claim(Question(PACKAGES), target).status in YES
+        is_vetoed = told.basis == "override" and told.status == "unsupported"
+        if target.is_generic or is_vetoed or not is_reached:
+            return None
+        why = said("The index has this build, with device packages for {target}.")
+        if package.name not in ("rocm", "pytorch") or not build.channel.has_devices:
+            # Its own kernels are inside wheels for all GPUs, so the nearest earlier build speaks.
+            own = (b for b in package.builds if b.channel is build.channel and b.row.python)
+            earlier = (b for b in own if b.version <= build.version and b.rocm <= build.rocm)
+            last = max(earlier, key=lambda each: (each.version, each.rocm), default=None)
+            if last is None or os not in last.row.oses or told.status == "unsupported":
+                return None
+            why = said("The index does not show which GPUs this build's own wheels have code for.")
+            if self.of(package, last, os, target):
+                why += said("{} has {target}.", package.label(last))
+            elif build.channel.has_devices:
+                why += said("It has ROCm's device package for {target}.")
+            else:
+                return None
+        scope, rocm = resolver.scope(question), partial(rocm_of, self._catalog, build)
+        defects = [
+            defect
+            for part in scope.parts
+            for defect, names in defects_of(
+                self._catalog, part.component, part.release.version, rocm, os
+            ).items()
+            if (not names or name in names) and (part is scope or not defect.depends_on)
+        ]
+        sources = (install_of(build, os, ()).index_url,)
+        claim = Claim("supported", "measured", why + said(ONLY_PUBLISHED), sources)
+        claim = claim.with_defects(dict.fromkeys(defects)).in_full()
+        standing: Standing = "nightly" if build.channel.nightly else "published"
+        standing = standing if claim.status == "supported" else "broken"
+        reason = worded(claim.why, name)
+        return TargetStanding(name, target.products, standing, reason, claim.sources)
 
     def _caveats(self, resolver: Resolver, target: Target, official: Claim) -> Reason:
         words = () if official.basis == "cited" else said("AMD's support is {}.", official.basis)
