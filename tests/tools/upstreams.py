@@ -1,5 +1,6 @@
 """Small invented repositories in the shapes of those that the refresh tool reads."""
 
+import json
 import os
 import subprocess
 
@@ -7,7 +8,6 @@ from tests.binary import samples
 
 TARGETS_FILE = "cmake/therock_amdgpu_targets.cmake"
 THEROCK = {
-    "version.json": '{"rocm-version": "7.14.0"}',
     TARGETS_FILE: """
 # therock_add_amdgpu_target(gfx900 "in a comment")
 #[[ therock_add_amdgpu_target(gfx906 "in a long comment")
@@ -40,9 +40,6 @@ endif()
 
 AOTRITON = {
     "CMakeLists.txt": """
-set(AOTRITON_VERSION_MAJOR_INT 0)
-set(AOTRITON_VERSION_MINOR_INT 14)
-set(AOTRITON_VERSION_PATCH_INT 1)
 # set(AOTRITON_TARGET_ARCH "gfx906")
 set(AOTRITON_TARGET_ARCH "gfx942;gfx1100;gfx1151;gfx1250" CACHE STRING "Which; gfx900")
 """,
@@ -92,7 +89,6 @@ GFX_MAP = {0: "native", 1: "gfx90a", 2: "gfx908", 3: "gfx942", 4: "gfx1100", 5: 
 }
 
 ROCM_DOCS = {
-    "docs/data/components-current.yaml": "rocm_core_sdk: {meta: {rtd_version_slug: docs-7.14.0}}",
     "docs/data/gpus.yaml": """
 _series:
   - &big {name: Big series}
@@ -117,7 +113,6 @@ AMD Ryzen:
 }
 
 PYTORCH = {
-    "version.txt": "2.15.0a0\n",
     ".ci/docker/triton_version.txt": "3.9.0\n",
     "cmake/External/aotriton.cmake": """
 if(NOT __AOTRITON_INCLUDED)
@@ -148,6 +143,71 @@ list(APPEND SUPPORTED_ARCHITECTURES "gfx950:xnack+")
     "projects/rocwmma/CMakeLists.txt": """
 rocm_check_target_ids(DEFAULT_GPU_TARGETS TARGETS "gfx942;;gfx1100;")
 """,
+}
+
+CK = {
+    "CMakeLists.txt": """
+set(CK_GPU_TARGETS "gfx942;gfx1200;gfx11-generic")
+set(CK_GPU_TARGETS ${GPU_ARCHS})
+""",
+    "include/ck/ck.hpp": """
+#if defined(__gfx942__) || defined(__gfx950__) || defined(__gfx9_4_generic__)
+#define __gfx94__
+#endif
+#if defined(__gfx908__) || defined(__gfx94__)
+#define __gfx9__
+#endif
+#if defined(__gfx1010__)
+#define __gfx101__
+#endif
+#if defined(__gfx1100__) || \\
+    defined(__gfx11_generic__) // || defined(__gfx1153__)
+#define __gfx11__
+#endif
+#ifndef __HIP_DEVICE_COMPILE__
+#define CK_BUFFER_RESOURCE_3RD_DWORD 0
+#elif defined(__gfx906__) || defined(__gfx9__) // old
+#define CK_BUFFER_RESOURCE_3RD_DWORD 1
+#elif defined(__gfx11__)
+#define CK_BUFFER_RESOURCE_3RD_DWORD 2
+#endif // the end
+""",
+}
+
+MATRIX = {
+    "docs/compatibility/compatibility-matrix.rst": """
+  .. csv-table::
+      :header: "ROCm Version", "7.0.1", "6.4.3"
+
+      :doc:`Architecture <a>`,New,Old
+      :doc:`GPU / LLVM target <a>`,gfx950 [#big-one]_,
+      ,gfx942, gfx942 [#]_
+      ,,gfx906
+      ,,
+      FRAMEWORK SUPPORT,,
+      ,gfx803,gfx803
+""",
+}
+
+FLASH_ATTENTION = {"setup.py": 'allowed_archs = ["native", "gfx942", "gfx90a"]\nsetup()\n'}
+VLLM = {"CMakeLists.txt": 'set(HIP_SUPPORTED_ARCHS "gfx1100;gfx942")\n'}
+
+
+def presets(lists):
+    own = [{"name": n, "cacheVariables": {"AMDGPU_TARGETS": text}} for n, text in lists.items()]
+    return json.dumps({"configurePresets": [{"name": "default"}, *own]})
+
+
+OLLAMA = {
+    "CMakePresets.json": presets({}),
+    "llama/server/CMakePresets.json": presets(
+        {"rocm_v8_linux": "gfx90a:xnack+;gfx90a:xnack-;gfx1100", "rocm_v7_windows": "gfx1100"}
+    ),
+}
+OLD_OLLAMA = {
+    "CMakePresets.json": presets({"ROCm 6": "gfx940", "ROCm 7": "gfx950"}),
+    "Dockerfile": "RUN cmake --preset 'CPU' && cmake --preset 'ROCm 7'",
+    ".github/workflows/release.yaml": "preset: 'ROCm 6'",
 }
 
 
