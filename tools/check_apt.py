@@ -54,8 +54,13 @@ def download(suite: str, cache: Path, state: Path) -> dict[str, Path]:
 
 
 def audited(audit: subprocess.Popen[str]) -> set[str]:
-    """The processors that all of the package's files have code for."""
+    """The processors that both the library and its Tensile folder have code for.
+
+    A loose code object does not count. hipBLASLt's serves one function, and that of Debian's 7.1.1
+    is for gfx908 alone.
+    """
     files = json.loads(audit.communicate()[0])["result"]["files"]
+    files = [each for each in files if each["kind"] in ("host", "tensile")]
     return set.intersection(*({processor_of(t) for t in each["targets"]} for each in files))
 
 

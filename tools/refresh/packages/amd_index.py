@@ -17,7 +17,7 @@ from tools.refresh.packages import contents, jax
 from tools.refresh.packages.contents import LIBRARIES, Found
 from tools.refresh.packages.fetching import Link
 from tools.refresh.packages.reading import Reading, is_release, unreadable
-from tools.refresh.packages.rows import PUBLISHED_FOR, own_files, rocm_range, row_of
+from tools.refresh.packages.rows import PUBLISHED_FOR, own_files, rocm_range, rows_of
 from tools.refresh.packages.wheel import Wheel
 from tools.refresh.source import NewRelease, Source, Visit
 
@@ -101,8 +101,8 @@ def _rocm(reading: Reading, listing: builds.Listing, rocm: str, devices: Devices
                 title = f"the list of AMD's device packages with code of {library.title}"
                 targets = contents.listed(answers, library=library)
                 lists.append(measured(f"components/{name}", title, oses=(os,), **targets))
-    row = row_of(listing, listing.build(rocm, rocm, ()), devices)
-    return Observed("rocm", rocm, reads, lists=tuple(lists), builds=(row,))
+    rows = rows_of(listing, listing.build(rocm, rocm, ()), devices)
+    return Observed("rocm", rocm, reads, lists=tuple(lists), builds=rows)
 
 
 def _releases(listing: builds.Listing) -> Iterator[tuple[str, builds.Published]]:
@@ -136,8 +136,8 @@ def _pytorch(
         title = "the list of PyTorch's device packages on AMD's index"
         each = Listing("builds/pytorch", title, "measured", (reading.index.url,), (os,), **targets)
         lists.append(each._replace(channel=_CHANNEL, rocm=rocm_range(build.rocm, False)))
-    row = row_of(listing, build, devices)
-    return Observed("pytorch", build.name, reads, lists=tuple(lists), builds=(row,))
+    rows = rows_of(listing, build, devices)
+    return Observed("pytorch", build.name, reads, lists=tuple(lists), builds=rows)
 
 
 def jax_offers(reading: Reading, listing: builds.Listing) -> Offers:
@@ -151,5 +151,5 @@ def _jax(
 ) -> Observed:
     read, targets = jax.measure(reading, link, link.url)
     targets = targets._replace(channel=_CHANNEL, rocm=rocm_range(build.rocm, False))
-    row = row_of(listing, build, ["linux"])
-    return Observed("jax", build.name, (read,), lists=(targets,), builds=(row,))
+    rows = rows_of(listing, build, ["linux"])
+    return Observed("jax", build.name, (read,), lists=(targets,), builds=rows)

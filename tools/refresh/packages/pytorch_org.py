@@ -11,7 +11,7 @@ from tools.refresh.packages import contents
 from tools.refresh.packages.contents import Found
 from tools.refresh.packages.fetching import Link
 from tools.refresh.packages.reading import Reading, apart, is_release, unreadable
-from tools.refresh.packages.rows import own_files, rocm_range, row_of
+from tools.refresh.packages.rows import own_files, rocm_range, rows_of
 from tools.refresh.packages.wheel import Wheel
 from tools.refresh.source import NewRelease, Visit
 
@@ -68,5 +68,5 @@ def _observe(
         rocm=rocm_range(build.rocm, is_series=True),
         **contents.lists_of([_PART], read.found, reading.members),
     )
-    row = row_of(listing, build, ["linux"])
-    return Observed("pytorch", build.name, (read,), lists=(targets,), builds=(row,))
+    rows = rows_of(listing, build, ["linux"])
+    return Observed("pytorch", build.name, (read,), lists=(targets,), builds=rows)

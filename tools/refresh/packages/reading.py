@@ -132,7 +132,7 @@ def _grown(old: Sequence[Built], new: Sequence[Built]) -> tuple[Built, ...]:
     before, now = old[0], new[0]
     python = _hull(before.python + now.python)
     windows = _hull(_for_windows(before) + _for_windows(now))
-    row = now if len(now.companions) > len(before.companions) else before
+    row = max(before, now, key=lambda each: (bool(each.python), len(each.companions)))
     oses = tuple(os for os in OSES if os in before.oses + now.oses)
     windows = () if windows == python else windows
     return (row._replace(oses=oses, python=python, windows_python=windows),)

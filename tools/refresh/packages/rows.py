@@ -33,8 +33,11 @@ def rocm_range(rocm: str, is_series: bool) -> Texts:
     return rocm, f"{major}.{minor}.{patch + 1}"
 
 
-def row_of(listing: Listing, build: Published, oses: Iterable[Os]) -> Built:
-    """It has a command for those of `oses` on which all that it needs can be installed."""
+def rows_of(listing: Listing, build: Published, oses: Iterable[Os]) -> tuple[Built, ...]:
+    """One row, with a command for those of `oses` on which all that it needs can be installed.
+
+    A row without a command does not replace one that the data has.
+    """
     channel, url = listing.channel, listing.index.url
     row = Built(channel.name, build.rocm, (url,), tuple(oses))
     needs = [[each] for each in build.devices] if channel.has_devices else [[]]
@@ -44,12 +47,14 @@ def row_of(listing: Listing, build: Published, oses: Iterable[Os]) -> Built:
         if (found := python_range(each for need in needs for each in build.pythons(os, need)))
     }
     if build.companions is None or not pythons:
-        return row
+        known = (each for each in listing.package.builds if each.channel.name == channel.name)
+        is_stated = any((each.name, each.rocm_name) == (build.name, build.rocm) for each in known)
+        return () if is_stated else (row,)
     first, *rest = pythons.values()
     wanted = sum("{1}" in each or "{2}" in each for each in channel.requirements)
     lacking = channel.requirements[-1].partition("==")[0] if len(build.companions) < wanted else ""
     is_own = url.rstrip("/") == channel.index_url.format(rocm=build.rocm).rstrip("/")
-    return row._replace(
+    row = row._replace(
         oses=tuple(pythons),
         python=first,
         windows_python=rest[0] if rest and rest[0] != first else (),
@@ -57,3 +62,4 @@ def row_of(listing: Listing, build: Published, oses: Iterable[Os]) -> Built:
         index_url="" if is_own else url,
         note=lacking and f"The index has no {lacking} that is known to go with it.",
     )
+    return (row,)

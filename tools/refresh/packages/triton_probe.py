@@ -26,6 +26,9 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 SECONDS = 120  # for one target
+# Either will do, and defects.toml tells where only one does. float32 would prove too little: it
+# needs no matrix instruction, so 3.8 compiles it for gfx1170, where both of these stop LLVM.
+TYPES = ("fp16", "bf16")
 REFUSED, FAILED = 10, 11
 # Any other signal, such as the alarm or the kill for lack of memory, says nothing of the target.
 CRASHES = (-signal.SIGABRT, -signal.SIGSEGV, -signal.SIGILL, -signal.SIGTRAP, -signal.SIGFPE)
@@ -39,20 +42,20 @@ def kernel(a, b, out):
     tl.store(out + index, tl.sum(product, axis=1))
 
 
-def compile_for(target: str, wave: int, path: Path) -> None:
+def compile_for(target: str, wave: int, kind: str, path: Path) -> None:
     # Early releases take the signature by position, and later ones by name.
     is_early = tuple(map(int, triton.__version__.split(".")[:2])) < (3, 2)
-    signature = dict.fromkeys(range(3) if is_early else ("a", "b", "out"), "*fp32")
+    signature = dict.fromkeys(range(3) if is_early else ("a", "b", "out"), f"*{kind}")
     made = triton.compile(ASTSource(kernel, signature), target=GPUTarget("hip", target, wave))
     path.write_bytes(made.asm["hsaco"])
 
 
-def attempt(target: str, wave: int, path: Path) -> int:
+def attempt(target: str, wave: int, kind: str, path: Path) -> int:
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     signal.alarm(SECONDS)
     try:
-        compile_for(target, wave, path)
+        compile_for(target, wave, kind, path)
     except BaseException as error:
         traceback.print_exc()
         is_ours = isinstance(error, OSError | MemoryError | subprocess.SubprocessError)
@@ -60,10 +63,16 @@ def attempt(target: str, wave: int, path: Path) -> int:
     os._exit(0)
 
 
+# Its cache's key is a hash of the whole compiler, which takes longer than a compilation does.
+for module in ("triton.compiler.compiler", "triton.runtime.cache"):
+    getattr(sys.modules.get(module), "triton_key", str)()
+
 for number, argument in enumerate(sys.argv[3:]):
     name, _, size = argument.partition("/")
-    code = attempt(name, int(size), Path(sys.argv[2], f"{number}.hsaco"))
-    if code and not number:
-        sys.exit(f"The control, {name}, does not compile. Triton up to 3.4 needs ld.lld on PATH.")
-    if code not in (0, 1, REFUSED, *CRASHES):  # LLVM's fatal errors exit with 1
-        sys.exit(f"The compiler ended with status {code} on {name}, which says nothing of it.")
+    for kind in TYPES:
+        if not (code := attempt(name, int(size), kind, Path(sys.argv[2], f"{number}.hsaco"))):
+            break
+        if not number:
+            sys.exit(f"The control, {name}, does not compile. Up to 3.4, ld.lld must be on PATH.")
+        if code not in (1, REFUSED, *CRASHES):  # LLVM's fatal errors exit with 1
+            sys.exit(f"The compiler ended with status {code} on {name}, which says nothing of it.")
