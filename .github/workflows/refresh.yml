@@ -27,7 +27,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - run: pip install -e '.[test]'
+      # Triton up to 3.4 brings no linker.
+      - run: pip install -e '.[test]' && sudo apt-get update && sudo apt-get install -y lld
       - id: read
         name: Read every source, and keep what was read if one fails or time runs out
         run: |

@@ -174,6 +174,12 @@ def test_generic_code_serves_its_members(run, ask):
     assert ask("rocrand", "gfx942", "7.2.0").status == "unsupported"
 
 
+def test_generic_code_does_not_show_that_the_compiler_knows_each_member(run, ask):
+    run(apt=[release("7.2.0", listing("rocrand", "gfx11-generic"))])
+    assert answer(ask("compiler", "gfx11-generic", "7.2.0")) == ("supported", "measured")
+    assert ask("compiler", "gfx1154", "7.2.0").status == "unsupported"
+
+
 def test_a_wheel_speaks_only_for_the_rocm_that_it_is_built_for(run, ask):
     wheel = listing("builds/pytorch", "gfx942", channel="pytorch.org", rocm=("7.2", "7.3"))
     built = Built("pytorch.org", "7.2", (url("torch"),))

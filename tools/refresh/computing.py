@@ -134,8 +134,8 @@ class _Computation:
         for source, files in self._by_source.items():
             for observed in files:
                 compiled: dict[Texts, list[Listing]] = defaultdict(list)
-                for each in map(self._without_generics, observed.lists):
-                    yield source, observed, each
+                for each in observed.lists:
+                    yield source, observed, self._without_generics(each)
                     if observed.axis == "rocm" and each.basis == "measured" and each.supported:
                         compiled[each.oses].append(each)
                 for oses, lists in compiled.items():
@@ -189,14 +189,14 @@ class _Computation:
                 yield {**bounds, **table, "sources": tuple(sources)}
 
     def _add_all(self) -> None:
-        """A release without a list of its own has that of the one before, and what it ships."""
+        """The release's own list, or else the last one, with each GPU that has a package."""
         listed: dict[Version, Table] = {}
         shipped: dict[Version, list[Listing]] = defaultdict(list)
         for _, observed, each in self._lists():
             version = parse_version(observed.release)
             if each.of == "all":
                 listed[version] = {"targets": in_order(each.supported), "sources": each.sources}
-            elif each.of == f"components/{COMPILER}" and each.basis == "measured":
+            elif each.of == "builds/rocm":
                 shipped[version].append(each)
         last: Table = {"targets": (), "sources": ()}
         for version in self._releases["rocm"]:

@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
 
 from gfxctl.data.catalog import DATA
 from gfxctl.errors import EXIT_NO, EXIT_YES, GfxctlError, InputError
@@ -59,17 +58,13 @@ def _addresses(options: argparse.Namespace) -> dict[str, str]:
     return {name: given.get(name, SOURCES[name].address) for name in names}
 
 
-def _file_names(file: Observed) -> set[str]:
-    return {unquote(urlsplit(each.url).path).rpartition("/")[2] for each in file.read}
-
-
 def _keep(folder: Path, release: NewRelease, earlier: Mapping[str, Observed]) -> bool:
     """Whether the release's file is new or has changed."""
     path, found = folder / f"{release.name}.toml", release.read()
     text = observed.as_toml(observed.keys_of(found))
     found = observed.parsed(text, path)  # as every later run will see it
     if before := earlier.get(release.name):
-        if lost := sorted(_file_names(before) - _file_names(found)):
+        if lost := sorted({r.name for r in before.read} - {r.name for r in found.read}):
             message = f"Upstream no longer has {lost[0]}, which was read before."
             raise InputError("lost-file", message, f"If that is right, delete {path.name}.")
         if found == before:

@@ -6,6 +6,7 @@ The annotations are the format, as in gfxctl/data/decoding.py.
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 import tomlkit
 
@@ -24,6 +25,10 @@ class Read(NamedTuple):
     url: str
     hash: str  # KIND:HEX, such as sha256:9f86... or git-blob:e69d...
     found: Mapping[str, Texts] = {}  # what a package holds, so that it need not be read again
+
+    @property
+    def name(self) -> str:
+        return unquote(urlsplit(self.url).path).rpartition("/")[2]
 
 
 class Listing(NamedTuple):

@@ -1,7 +1,7 @@
 """The builds that an index has of one channel, whose `requirements` name the projects."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -192,3 +192,13 @@ def _parts(requirement: str) -> tuple[str, str, str]:
     project = name.partition("[")[0]
     prefix = _SDK_DEVICE if project == "rocm" else f"amd-{project}-device-"
     return project, version, prefix if "{devices}" in name else ""
+
+
+def unbroken(pythons: Collection[Python], around: Python | None = None) -> tuple[Python, Python]:
+    """The ends of the unbroken run that holds this Python, or else the newest."""
+    first = last = (around or max(pythons))[1]
+    while (3, first - 1) in pythons:
+        first -= 1
+    while (3, last + 1) in pythons:
+        last += 1
+    return (3, first), (3, last)

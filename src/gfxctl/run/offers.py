@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from gfxctl.data.builds import Build, BuildRow, Channel, Package, Python
+from gfxctl.data.builds import Build, BuildRow, Channel, Package
 from gfxctl.data.model import OS_TITLES
-from gfxctl.indexes.builds import Listing, Published
+from gfxctl.indexes.builds import Listing, Published, unbroken
 from gfxctl.indexes.simple import PYPI, Index, unreadable
 from gfxctl.run.index_url import IndexUrl
 from gfxctl.verdicts.installs.choosing import Pick, Request, candidates, has_versions, is_within
@@ -27,9 +27,8 @@ class Offers:
         self._standings, self._package, self._given, self._gpus = standings, package, given, gpus
         self._index = cache(Index)
         self._listings: dict[tuple[str, str], Listing] = {}
-        self.lacks: dict[
-            tuple[Request, str], str
-        ] = {}  # by a build's label: why it was passed over
+        # Why a build was passed over, by its label.
+        self.lacks: dict[tuple[Request, str], str] = {}
 
     def known(self, request: Request) -> Iterator[Pick]:
         """Those that the data has for the request, best first."""
@@ -125,20 +124,10 @@ class Offers:
             why = f"{listing.index.url} lacks {missing} for {OS_TITLES[os]}{python}"
             self.lacks[request, self._package.label(build)] = why
             return None
-        ends = tuple(parse_version(dotted(each)) for each in _run(pythons, request.python))
+        ends = tuple(parse_version(dotted(each)) for each in unbroken(pythons, request.python))
         url = self._given.shown if self._given else build.row.index_url
         return build._replace(row=build.row._replace(python=ends, windows_python=(), index_url=url))
 
 
 def _night(build: Build) -> str:
     return build.rocm_name if build.channel.nightly else ""
-
-
-def _run(pythons: list[Python], around: Python | None) -> tuple[Python, Python]:
-    """The ends of the unbroken run that holds this Python, or else the newest."""
-    first = last = (around or pythons[-1])[1]
-    while (3, first - 1) in pythons:
-        first -= 1
-    while (3, last + 1) in pythons:
-        last += 1
-    return (3, first), (3, last)

@@ -248,9 +248,11 @@ class Lookup:
         return named
 
     def _gives_way(self, rule: Rule, name: str) -> bool:
-        """A package that was read settles what an exception only guesses at."""
+        """A package that was read settles a guess, and no exception puts code into it."""
+        if (span := self.listing(name)) is None or span.basis != "measured":
+            return False
         is_guess = rule.status == "unknown" or rule.basis == "inferred" or self.is_assumed
-        return is_guess and (span := self.listing(name)) is not None and span.basis == "measured"
+        return is_guess or (span.status_of(name) or span.others) == "unsupported"
 
     @cached_property
     def _others(self) -> Claim:

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from urllib.parse import unquote, urlsplit
 
 from packaging.version import Version
 
@@ -78,8 +77,7 @@ class Reading:
                 self.remember(read)
 
     def remember(self, read: Read) -> Read:
-        self._known[read.hash] = read
-        self._known[unquote(urlsplit(read.url).path).rpartition("/")[2]] = read
+        self._known[read.hash] = self._known[read.name] = read
         return read
 
     def known(self, link: Link) -> Read | None:

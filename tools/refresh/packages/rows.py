@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from gfxctl.data.builds import Python
 from gfxctl.data.model import Os, Texts
-from gfxctl.indexes.builds import Listing, Published
+from gfxctl.indexes.builds import Listing, Published, unbroken
 from gfxctl.indexes.simple import File
+from gfxctl.verdicts.installs.commands import dotted
 from gfxctl.version import parse_version
 from tools.refresh.observed import Built
 
@@ -18,12 +19,7 @@ def own_files(build: Published) -> list[File]:
 
 def python_range(pythons: Iterable[Python]) -> Texts:
     """The first and the last of the newest run that has no gap."""
-    if not (found := set(pythons)):
-        return ()
-    first = last = max(found)
-    while (first[0], first[1] - 1) in found:
-        first = first[0], first[1] - 1
-    return tuple(f"{major}.{minor}" for major, minor in (first, last))
+    return tuple(map(dotted, unbroken(found))) if (found := set(pythons)) else ()
 
 
 def rocm_range(rocm: str, is_series: bool) -> Texts:

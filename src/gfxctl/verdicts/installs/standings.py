@@ -79,7 +79,7 @@ class Standings:
             # An install page names targets, but AMD supports products, each on some systems.
             official = resolver.claim(_OFFICIAL, target)
             told = told.adding(official.why, official.sources)
-            if official.status == "supported":
+            if official.status == "supported" and official.basis != "assumed":
                 standing = "official"
                 told = told.adding(self._caveats(resolver, target, official))
         told = told._replace(defects=claim.defects).in_full()
