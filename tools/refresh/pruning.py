@@ -76,5 +76,8 @@ def prune(data: Path) -> int:
         document = read_document(path := data / f"{name}.toml")
         for place in reversed(places):
             del document["span"][place]
-        write_if_changed(path, document.as_string().rstrip("\n") + "\n")
+        if not document["span"]:
+            del document["span"]
+            document.get("defaults", {}).pop("span", None)
+        write_if_changed(path, document.as_string().strip("\n") + "\n")
     return sum(map(len, found.values()))
