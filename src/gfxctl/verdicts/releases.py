@@ -191,9 +191,10 @@ class ReleaseChooser:
         return self._paired(axis, component.channel, build.version)._replace(choice=choice)
 
     def warn_assumed(self, axis: str, version: Version) -> None:
-        message = (
-            f"{self._catalog.releases(axis).label(version)} is past what the data has checked, "
-            "so answers are assumed from the last release before it."
-        )
+        releases = self._catalog.releases(axis)
+        label, problem = releases.label(version), "is past what the data has checked, so"
+        if version in releases.observed:
+            problem = "is only partly in the data, so some"
+        message = f"{label} {problem} answers are assumed from the last release before it."
         hint = "Upgrade gfxctl, or correct an answer with an override in gfxctl.toml."
         self._warn(Notice("assumed-version", message, hint))

@@ -84,7 +84,7 @@ class Resolver:
         if is_packaged or name in self._catalog.additions.components:
             return claim  # what AMD has built can be built
         # Where AMD's packages and the source differ, the reason names the other.
-        other = self.scope(Question(name), in_pytorch).from_data(target)
+        other = self._scope(self._catalog.component(name), None, in_pytorch).from_data(target)
         if other.status == claim.status or other.basis == "none":
             return claim
         return claim.adding(said("{} it is {}: see {}.", words, other.status, name))
@@ -178,6 +178,9 @@ class Resolver:
                 resolver = self.at(paired, self._warn)
             scope = resolver._scope(component, question.version, in_pytorch)
             self._asked[question, in_pytorch] = scope
+            for part in scope.parts:
+                if part.release.version and part.lookup.is_unread:
+                    self._chooser.warn_assumed(part.component.axis, part.release.version)
         return scope
 
     def _scope(
@@ -196,8 +199,6 @@ class Resolver:
         release = self._chooser.release(component, version, in_pytorch)
         compiler = partial(self.lookup, Question(COMPILER), in_pytorch)
         lookup = Lookup(catalog, component, release.version, rocm, self._versions.os, compiler)
-        if release.version and lookup.is_unread:
-            self._chooser.warn_assumed(component.axis, release.version)
 
         def part(name: str) -> Scope:
             if is_added:  # what it requires is answered as if it had been asked about
