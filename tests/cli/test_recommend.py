@@ -92,7 +92,8 @@ def test_the_researched_cases(recommend, shared):
         ("pytorch gfx1100 --pytorch 2.10", "torch==2.10.0+rocm7.1", "published"),
         ("pytorch gfx1100 --python 3.10", "torch[device-gfx1100]==2.14.0+rocm10.1.0", "official"),
         ("pytorch gfx908 --rocm 10.2", "torch[device-gfx908]==2.15.0+rocm10.2.0", "published"),
-        ("jax gfx1151", "jax-rocm10-plugin==0.12.1.*", "published"),
+        # PyPI has the plugin of 0.12.1, but not the pjrt package that it requires.
+        ("jax gfx1151", "jax-rocm10-plugin==0.12.0.*", "published"),
         ("jax gfx942 --rocm 10.0", "jax-rocm10-plugin==0.11.2.*", "published"),
         ("pytorch gfx908", "torch[device-gfx908]==2.13.0+rocm10.0.0", "official"),
         ("pytorch gfx1010", "torch[device-gfx1010]==2.13.0+rocm10.0.0", "published"),

@@ -130,7 +130,8 @@ def test_every_answer_is_whole_and_no_override_is_unsafe(program, os):
                 assert "{" not in steps
                 assert all(variable in steps for variable in advice.variables)
                 assert not advice.uses_gpu or backend in (None, advice.backend)
-                assert (processor.architecture and not processor.members) or not advice.backend
+                is_met = processor.architecture or processor.is_observed
+                assert (is_met and not processor.members) or not advice.backend
                 if advice.backend == "vulkan":
                     assert os != "wsl"
                     assert name not in catalog.groups["cdna"].targets

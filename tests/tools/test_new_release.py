@@ -84,6 +84,12 @@ def test_recommend_knows_it_and_does_not_call_it_official(lab, target, os):
     assert (told["index_url"], told["targets"][0]["standing"]) == (lab.server.url, "published")
 
 
+def test_a_gpu_without_a_package_loses_the_release_but_keeps_its_nightly(lab):
+    (verdict,) = lab.gfxctl(f"support gfx90c --for rocblas --rocm {ROCM}")["result"]["verdicts"]
+    assert (verdict["status"], verdict["basis"]) == ("unsupported", "measured")
+    assert lab.gfxctl("recommend pytorch gfx90c")["result"]["targets"][0]["standing"] == "nightly"
+
+
 def test_the_page_knows_it(lab, tool):
     tool("chromium")
     pytest.importorskip("playwright", reason="needs the Python package playwright")

@@ -5,6 +5,7 @@ from itertools import product
 import pytest
 
 from gfxctl.data.model import OSES, YES
+from gfxctl.reports.lint.facts import facts_of
 from gfxctl.target import Target
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
@@ -139,9 +140,7 @@ def test_a_measurement_outranks_the_written_span_and_replaces_it(run, ask, data)
     run(apt=[release("7.0.1", listing("rocblas", "gfx942", "gfx1031"))])
     assert "7.0" not in starts()
     spans = parsed(data / "computed/components/rocblas.toml")["span"]
-    assert [(s["from"], s["until"]) for s in spans if s["basis"] == "measured"] == [
-        ("7.0", "7.0.2")
-    ]
+    assert ("7.0", "7.0.2", "measured") in [(s["from"], s["until"], s["basis"]) for s in spans]
 
 
 def test_a_measurement_settles_a_guess_but_not_a_cited_exception(run, ask):
@@ -156,6 +155,18 @@ def test_linuxs_packages_say_nothing_of_windows(run, ask):
     run(index=[release(each, listing("rocblas", "gfx942")) for each in ("10.1.0", "10.2.0")])
     assert answer(ask("rocblas", "gfx1201", "10.2")) == ("unsupported", "measured")
     assert answer(ask("rocblas", "gfx1201", "10.2", "windows")) == before
+
+
+def test_wsl_loses_a_gpu_when_linuxs_packages_do(run, ask):
+    run(index=[shipping("19.0.0", "gfx1201")])
+    assert answer(ask("packages", "gfx1201", "19.0", "wsl")) == ("supported", "assumed")
+    assert answer(ask("packages", "gfx1100", "19.0", "wsl")) == ("unsupported", "measured")
+
+
+def test_new_releases_never_make_lint_expect_less_of_a_list(run, data):
+    for minor in range(4):
+        run(index=[shipping(f"19.{minor}.0", "gfx942")])
+        assert {"gfx90a", "gfx1100", "gfx1201"} <= facts_of(Current(data)).mainstream(None)
 
 
 def test_a_patch_release_that_one_source_skips_is_assumed_from_the_one_before(run, ask):

@@ -63,9 +63,15 @@ def site(tmp_path):
 
 
 def lists(file, os="linux"):
-    """Each list as one text: the unknown targets have a ?, and a closed list ends in a stop."""
+    """Each list as one text, with ? for unknown, ! for a named no, and a stop if it is closed."""
     return {
-        each.of.partition("/")[2]: " ".join([*each.supported, *(f"{t}?" for t in each.unknown)])
+        each.of.partition("/")[2]: " ".join(
+            [
+                *each.supported,
+                *(f"{t}?" for t in each.unknown),
+                *(f"{t}!" for t in each.unsupported),
+            ]
+        )
         + "." * (each.others == "unsupported")
         for each in file.lists
         if os in each.oses
@@ -125,12 +131,11 @@ def test_a_rocm_release_is_measured_on_each_os(site, ranges, hashes):
     assert (name, file.axis, file.release) == ("11.0.0", "rocm", "11.0.0")
     both = "gfx1030 gfx1399"
     assert lists(file) == {
-        **dict.fromkeys(("rocm", "rocblas", "rccl"), f"{both}."),
-        **dict.fromkeys(("rocsolver", "rocsparse", "rocrand"), f"{both}."),
-        "hipblaslt": "gfx1399.",
-        "rocfft": both,
+        **dict.fromkeys(("rocblas", "rccl", "rocsolver", "rocsparse", "rocrand", "rocfft"), both),
+        "rocm": f"{both}.",
+        "hipblaslt": "gfx1399 gfx1030!",
     }
-    assert lists(file, "windows")["rocblas"] == "gfx1399."
+    assert lists(file, "windows")["rocblas"] == "gfx1399"
     assert "rccl" not in lists(file, "windows")
     assert file.lists[0].complete
     (row,) = file.builds
@@ -159,7 +164,8 @@ def test_a_library_needs_all_its_parts_in_the_gpus_own_wheel(site):
     )
     held["gfx90a"]["_rocm_sdk_libraries/.kpack/blas_lib_gfx90a:xnack+.kpack"] = overlay
     publish(site.folder, devices(held))
-    assert lists(site.run("amd-rocm")["11.0.0"])["rocblas"] == "gfx90a gfx1201 gfx950? gfx1100?."
+    found = lists(site.run("amd-rocm")["11.0.0"])["rocblas"]
+    assert found == "gfx90a gfx1201 gfx950? gfx1100? gfx942! gfx1030! gfx1101!"
 
 
 def test_names_suffice_for_tensile_and_an_unknown_form_is_no_measurement(site):
@@ -167,7 +173,7 @@ def test_names_suffice_for_tensile_and_an_unknown_form_is_no_measurement(site):
     files = {name.replace("hipblaslt/library/TensileLibrary_lazy", "x"): b"" for name in files}
     publish(site.folder, devices({"gfx942": files}, tag="py3-none-any"), hashes=False)
     file = site.run("amd-rocm")["11.0.0"]
-    assert lists(file) == lists(file, "windows") == {"rocm": "gfx942.", "rocblas": "gfx942."}
+    assert lists(file) == lists(file, "windows") == {"rocm": "gfx942.", "rocblas": "gfx942"}
     assert (len(file.read), file.builds[0].python) == (1, ())
 
 
@@ -175,7 +181,7 @@ def test_only_what_was_added_is_read(site):
     publish(site.folder, devices({"gfx942": device_files("gfx942")}))
     site.run("amd-rocm")
     publish(site.folder, added := devices({"gfx950": device_files("gfx950")}))
-    assert lists(site.run("amd-rocm")["11.0.0"])["rocblas"] == "gfx942 gfx950."
+    assert lists(site.run("amd-rocm")["11.0.0"])["rocblas"] == "gfx942 gfx950"
     assert {each.path.rpartition("/")[2] for each in site.server.for_packages} == added.keys()
 
 
@@ -281,8 +287,13 @@ def test_jax_on_pypi_has_a_file_for_each_post_release(site):
         "rocm7-plugin-0.9.1.post1": ("0.9.1", "gfx90a gfx11-generic.", False),
         "rocm7-plugin-0.10.0": ("0.10.0", "gfx942.", True),
     }
-    rows = {name: row.rocm for name, file in site.files.items() for row in file.builds}
-    assert rows == {"jax-rocm7-plugin-0.9.1.post1": "7.2"}
+    rows = {
+        n: (row.rocm, bool(row.python)) for n, file in site.files.items() for row in file.builds
+    }
+    assert rows == {
+        "jax-rocm7-plugin-0.9.1.post1": ("7.2", True),
+        "jax-rocm7-plugin-0.10.0": ("7.2", False),  # it has no pjrt package, and so no command
+    }
     assert site.files["jax-rocm60-plugin-0.5.0"].lists[0].rocm == ("6.0", "7.0")
 
 

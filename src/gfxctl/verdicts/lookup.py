@@ -164,7 +164,8 @@ class Lookup:
     def claim(self, name: str) -> Claim:
         if (claim := self._claims.get(name)) is None:
             claim = self._new_claim(name)
-            if self._os == "wsl" and claim.status == "unknown" and claim.basis != "override":
+            is_open = claim.status == "unknown" or claim.basis == "assumed"
+            if self._os == "wsl" and is_open and claim.basis != "override":
                 on_linux = self._linux.claim(name)  # WSL takes Linux's packages, and has no more
                 claim = on_linux if on_linux.status == "unsupported" else claim
             self._claims[name] = claim

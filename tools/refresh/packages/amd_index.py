@@ -12,7 +12,7 @@ from gfxctl.data.model import Os
 from gfxctl.indexes import builds
 from gfxctl.indexes.simple import File
 from gfxctl.target import is_processor
-from tools.refresh.observed import Listing, Observed, Read, in_order
+from tools.refresh.observed import Listing, Observed, Read, by_status, in_order
 from tools.refresh.packages import contents, jax
 from tools.refresh.packages.contents import LIBRARIES, Found
 from tools.refresh.packages.fetching import Link
@@ -99,7 +99,9 @@ def _rocm(reading: Reading, listing: builds.Listing, rocm: str, devices: Devices
                 # A GPU's owner installs only that GPU's wheel.
                 answers = {t: contents.standing(t, parts, held[t], reading.members) for t in held}
                 title = f"the list of AMD's device packages with code of {library.title}"
-                targets = contents.listed(answers, library=library)
+                # `packages` rules out the GPUs without a wheel, some of which have a nightly one.
+                absent = "unsupported" if library.needs_code else None
+                targets = by_status({t: s for t, a in answers.items() if (s := a or absent)})
                 lists.append(measured(f"components/{name}", title, oses=(os,), **targets))
     rows = rows_of(listing, listing.build(rocm, rocm, ()), devices)
     return Observed("rocm", rocm, reads, lists=tuple(lists), builds=rows)

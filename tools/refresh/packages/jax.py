@@ -69,8 +69,8 @@ def _plugin(reading: Reading, major: int, outcomes: list[bool]) -> Iterator[NewR
             {python for each in files for python in each.pythons("linux")}
             for files in (versions[version], runtimes.get(release, ()))
         )
-        python = python_range(own & beside) if last[release] == version else ()
-        named = read.found["rocm"][:1] if python else ()
+        python = python_range(own & beside)  # none, and so no command, until both are published
+        named = read.found["rocm"][:1] if last[release] == version else ()
         rows = tuple(Built("pypi", rocm, (source,), python=python) for rocm in named)
         return Observed("jax", release, (read,), lists=(targets,), builds=rows)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import product
 
 from gfxctl.data import chips
 from gfxctl.data.catalog import Catalog
@@ -19,8 +20,9 @@ from gfxctl.verdicts.versions import Versions
 from gfxctl.version import parse_version
 
 # A list that names no ROCm version is held only to GPUs that AMD has supported for a good while:
-# those of the first release of the series this many before the newest.
-_SERIES_BACK = 10
+# those of the first release of one of these series, counted back from the newest. There are
+# several, because the previews 7.9 and 7.10 support few GPUs.
+_OLD_SERIES = slice(-12, -9)
 
 
 def facts_of(catalog: Catalog, rocm: str | None = None, unmet: Sequence[str] = ()) -> Facts:
@@ -57,9 +59,9 @@ def facts_of(catalog: Catalog, rocm: str | None = None, unmet: Sequence[str] = (
 
     @cache
     def mainstream(version: str | None) -> frozenset[str]:
-        rocm = version or series[max(0, len(series) - _SERIES_BACK)]
         names = (name for members in architectures.values() for name in members)
-        return frozenset(name for name in names if status("official", name, rocm) == "supported")
+        cases = product(names, [version] if version else series[_OLD_SERIES] or series[:1])
+        return frozenset(name for name, at in cases if status("official", name, at) == "supported")
 
     @cache
     def debut(name: str) -> int:
