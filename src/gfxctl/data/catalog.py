@@ -80,9 +80,9 @@ class Catalog:
         return self._once(f"{name}.toml", read)
 
     def _values(self, name: str) -> dict[str, Any]:
-        values, computed = read_values(self.folder, name), self.folder / COMPUTED
-        if (computed / f"{name}.toml").exists():
-            return _in_front(read_values(computed, name), values)
+        values, computed = read_values(self.folder, name), f"{COMPUTED}/{name}"
+        if os.path.exists(f"{self.folder}/{computed}.toml"):  # noqa: PTH110 (pathlib is slower)
+            return _in_front(read_values(self.folder, computed), values)
         return values
 
     def load_json(self, name: str) -> Any:

@@ -59,9 +59,10 @@ class Releases:
     def last_that(self, version: Version, has_facts: Callable[[Version], object]) -> Version:
         """The release that speaks for a version, passing back over observed ones without facts."""
         version = self.stand_in(version, ()) or version
-        earlier = [each for each in self.mainline(version.line) if each < version]
-        while earlier and version in self.observed and not has_facts(version):
-            version = earlier.pop()
+        while version in self.observed and not has_facts(version):
+            if not (earlier := [each for each in self.mainline() if each < version]):
+                break
+            version = earlier[-1]
         return version
 
     def stand_in(self, version: Version, checked: Sequence[Range]) -> Version | None:
@@ -71,6 +72,8 @@ class Releases:
         before the first release and in a gap. Releases in different series are never
         interpolated: ROCm 7.9 is older than 7.2 and supports less.
         """
+        if version in self.names and (not checked or any(span.holds(version) for span in checked)):
+            return version
         mainline = [v for v in self.names if v.line == version.line and v not in self.side]
         if version not in self.names:
             earlier = [each for each in mainline if each < version]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from itertools import filterfalse
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import (
@@ -97,8 +98,9 @@ class Lookup:
 
     def _that_hold(self, spans: Sequence[Span]) -> list[Span]:
         """Those of the release itself come before those that are carried over to it."""
-        own = [span for span in spans if self._is_own(span)]
-        here = own + [s for s in spans if s.versions.holds(self.stand_in) and not self._is_own(s)]
+        here = [span for span in spans if span.versions.holds(self.stand_in)]
+        if self._release != self.stand_in:
+            here = [*filter(self._is_own, spans), *filterfalse(self._is_own, here)]
         here = [span for span in here if span.rocm == Range() or span.rocm.holds(self._rocm())]
         for note in self._component.notes:
             if self._os in note.oses and note.versions.holds(self.stand_in):
@@ -236,6 +238,7 @@ class Lookup:
                 if names := getattr(span, status):
                     claim = self._from_span(span, status, _LISTED)
                     named |= {name: (claim, span.rocm_floors.get(name)) for name in names}
+        is_measured = any(span.basis == "measured" for span in self._spans)
         for rule in reversed(self._component.exceptions):
             # Only a standing exclusion speaks for versions that no span covers.
             stands = rule.status == "unsupported" and rule.versions == Range()
@@ -244,7 +247,7 @@ class Lookup:
                 claim = Claim(rule.status, rule.basis, said(rule.reason), rule.sources)
                 claim = claim if self._span else claim.no_firmer_than("inferred")
                 claim = self._carried(claim, self.stand_in)
-                names = (name for name in rule.targets if not self._gives_way(rule, name))
+                names = [n for n in rule.targets if not (is_measured and self._gives_way(rule, n))]
                 named |= dict.fromkeys(names, (claim, rule.rocm_floor))
         return named
 
