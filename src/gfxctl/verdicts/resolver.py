@@ -84,10 +84,16 @@ class Resolver:
         if is_packaged or name in self._catalog.additions.components:
             return claim  # what AMD has built can be built
         # Where AMD's packages and the source differ, the reason names the other.
-        other = self._scope(self._catalog.component(name), None, in_pytorch).from_data(target)
+        other = self._counterpart(name, in_pytorch).from_data(target)
         if other.status == claim.status or other.basis == "none":
             return claim
         return claim.adding(said("{} it is {}: see {}.", words, other.status, name))
+
+    def _counterpart(self, name: str, in_pytorch: bool) -> Scope:
+        """No answer rests on it, so it warns of nothing."""
+        if (key := (name, in_pytorch)) not in self._scopes:
+            self._scopes[key] = self._scope(self._catalog.component(name), None, in_pytorch)
+        return self._scopes[key]
 
     def lookup(self, question: Question, in_pytorch: bool = False) -> Lookup:
         return self.scope(question, in_pytorch).lookup
@@ -95,7 +101,7 @@ class Resolver:
     def likeness(self, question: Question) -> Hashable:
         """Two releases of a component that have the same one differ in their name alone."""
         other = (scope := self.scope(question)).component.counterpart
-        return scope.likeness, other and self.scope(Question(other.component)).likeness
+        return scope.likeness, other and self._counterpart(other.component, False).likeness
 
     def _warn_of_defects(self, claim: Claim, name: str, target: Target) -> None:
         """The status shows one that stops use, and only the machine can tell of some others."""
