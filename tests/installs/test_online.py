@@ -258,3 +258,17 @@ def test_where_the_flags_do_not_apply(gfxctl, ask, server):
     result = ask("comfyui gfx1100")
     assert (result["checked_online"], server.requests) == (False, [])
     assert "unused-option" in result["all"]
+
+
+@pytest.mark.parametrize("typed", [" {} ", '"{}"', "'{}'\r"])
+def test_blanks_and_quotes_around_the_address_mean_nothing(ask, server, typed):
+    result = ask("pytorch gfx1100 --rocm 10.2", url=typed.format(server.url))
+    assert (result["checked_online"], result["index_url"]) == (True, server.url)
+
+
+def test_an_address_with_no_index_is_not_taken_for_one_without_builds(ask, server):
+    server.files, server.absent = {}, 404
+    server.replies[""] = lambda handler: handler.send(b"", 404)
+    result = ask("pytorch gfx1100")
+    assert (result["checked_online"], result["warnings"]) == (False, ["index-unreadable"])
+    assert "there is no package index at that address" in result["all"]

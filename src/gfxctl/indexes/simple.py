@@ -115,6 +115,11 @@ class Index:
             self._files[name] = self._read(f"{self.url}{name}/", files)
         return self._files[name]
 
+    @property
+    def has_files(self) -> bool:
+        """Whether any project that was asked for is there."""
+        return any(self._files.values())
+
     def read_ahead(self, projects: Iterable[str]) -> None:
         """Ask for these pages in parallel, in alphabetical order."""
         # Unlike those of concurrent.futures, these threads do not hold up the program's exit.

@@ -17,6 +17,7 @@ class IndexUrl(NamedTuple):
 
 def parse_index_url(text: str) -> IndexUrl:
     """The error does not repeat the text, which may hold a password."""
+    text = text.strip().strip("\"'")
     with suppress(ValueError):
         parts = urlsplit(text)
         user, at, host = parts.netloc.rpartition("@")

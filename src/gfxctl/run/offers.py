@@ -72,6 +72,8 @@ class Offers:
             listing = Listing(index, self._package, channel, self._gpus)
             if index.statuses == {403} and not index.projects():
                 raise unreadable(index.url, "it refuses every request")
+            if self._given and not index.has_files and not index.projects():
+                raise unreadable(index.url, "there is no package index at that address")
             self._listings[channel.name, url] = listing
         return self._listings[channel.name, url]
 
