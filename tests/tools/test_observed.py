@@ -169,14 +169,15 @@ def test_new_releases_never_make_lint_expect_less_of_a_list(run, data):
         assert {"gfx90a", "gfx1100", "gfx1201"} <= facts_of(Current(data)).mainstream(None)
 
 
-def test_a_patch_release_that_one_source_skips_is_assumed_from_the_one_before(run, ask):
+@pytest.mark.parametrize("skipped", ["19.0.1", "19.1.0"])
+def test_a_release_that_one_source_skips_is_assumed_from_the_one_before(run, ask, skipped):
     run(
         tags=[
-            release(v, listing("rocwmma", "gfx942", basis="cited")) for v in ("19.0.0", "19.1.0")
+            release(v, listing("rocwmma", "gfx942", basis="cited")) for v in ("19.0.0", "19.2.0")
         ],
-        index=[shipping("19.0.1", "gfx942")],
+        index=[shipping(skipped, "gfx942")],
     )
-    assert answer(ask("rocwmma", "gfx942", "19.0.1")) == ("supported", "assumed")
+    assert answer(ask("rocwmma", "gfx942", skipped)) == ("supported", "assumed")
 
 
 def test_generic_code_serves_its_members(run, ask):

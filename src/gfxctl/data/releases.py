@@ -69,7 +69,7 @@ class Releases:
         """The version whose facts answer for `version`, given the ranges that have facts.
 
         That is `version` itself, an earlier release if the answer is carried forward, or None
-        before the first release and in a gap. Releases in different series are never
+        before the first release and in a gap. Written releases in different series are never
         interpolated: ROCm 7.9 is older than 7.2 and supports less.
         """
         if version in self.names and (not checked or any(span.holds(version) for span in checked)):
@@ -90,4 +90,4 @@ class Releases:
         if (last := next(held, version)) <= version:
             return last
         before = next((each for each in held if each < version), version)
-        return before if before.series == version.series else version
+        return before if before.series == version.series or version in self.observed else version
