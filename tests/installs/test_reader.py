@@ -113,7 +113,8 @@ def test_the_builds_of_a_channel_and_their_gpus(server):
     (build,) = Listing(Index(server.url), PYTORCH, PYTORCH.file.channels["amd"]).builds()
     assert build[:3] == ("2.40.0", "10.9.0", ("0.55.0", "2.30.0"))
     assert (build.pythons("linux"), build.pythons("windows")) == ([(3, 12)], [(3, 13)])
-    assert (build.targets("linux"), build.targets("windows")) == (
+    whole = ([t for t in build.devices if build.pythons(os, [t])] for os in ("linux", "windows"))
+    assert tuple(whole) == (
         ["gfx1100", "gfx1399"],
         ["gfx1100"],
     )

@@ -17,6 +17,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote, urlsplit
 
 from tests.binary import samples
+from tools.refresh.packages.fetching import sha256_of
 
 PLATFORMS = {"linux": "linux_x86_64", "windows": "win_amd64"}
 THIS_PYTHON = "{}.{}".format(*sys.version_info)
@@ -148,14 +149,6 @@ def _sdist(project, version, requires):
     return {f"{project}-{version}.tar.gz": gzip.compress(packed, mtime=0)}
 
 
-def _sha256(path):
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while piece := file.read(1 << 20):
-            digest.update(piece)
-    return digest.hexdigest()
-
-
 def _page(folder, links):
     lines = [f'    <a href="{href}">{text}</a><br/>' for text, href in links.items()]
     page = ["<!DOCTYPE html>", "<html>", "  <body>", *lines, "  </body>", "</html>"]
@@ -184,7 +177,7 @@ def publish(index, files, hashes=True):
         _place(folder / name, content)
     for folder in folders:
         paths = sorted(path for path in folder.iterdir() if path.suffix != ".html")
-        marks = {path: f"#sha256={_sha256(path)}" if hashes else "" for path in paths}
+        marks = {path: f"#sha256={sha256_of(path)}" if hashes else "" for path in paths}
         _page(folder, {path.name: quote(path.name) + marks[path] for path in paths})
     list_folders(index)
 
@@ -266,7 +259,7 @@ def publish_apt(root, version, packages, depends=None, suite="jammy"):
         inner = f"pool/main/{name[0]}/{name}/{name}_{version}_amd64.deb"
         _place(path := folder / inner, content)
         fields = {"Package": name, "Version": version, "Architecture": "amd64", "Filename": inner}
-        fields |= {"Size": path.stat().st_size, "SHA256": _sha256(path)}
+        fields |= {"Size": path.stat().st_size, "SHA256": sha256_of(path)}
         fields |= {"Depends": depends[name]} if name in (depends or {}) else {}
         stanzas.append("".join(f"{key}: {value}\n" for key, value in fields.items()))
     text = "\n".join(stanzas).encode()

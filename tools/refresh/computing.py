@@ -12,7 +12,7 @@ from typing import Any
 
 from gfxctl.data.catalog import COMPUTED, Catalog, read_values
 from gfxctl.data.model import COMPILER, OSES, Texts
-from gfxctl.target import SETTINGS
+from gfxctl.target import SETTINGS, Target
 from gfxctl.version import Version, parse_version
 from tools.refresh.observed import (
     Built,
@@ -110,15 +110,15 @@ class _Computation:
 
     def _add_targets(self) -> None:
         """A target that only upstream names becomes known, with nothing said of its hardware."""
-        new: dict[str, Texts] = {}
+        first: dict[str, Texts] = {}  # the first source that names each target
         for observed in self._every:
-            for each in observed.lists:
-                if not each.of.startswith("by_product/"):
-                    names = each.supported + each.experimental + each.unsupported + each.unknown
-                    new = dict.fromkeys(names, each.sources[:1]) | new
-            new = dict.fromkeys(observed.products, (observed.read[0].url,)) | new
-        for name in in_order(new.keys() - self._written.processors.keys()):
-            table = {"suffixes": SETTINGS, "observed": True, "sources": new[name]}
+            for each in (each for each in observed.lists if not each.of.startswith("by_product/")):
+                for name in each.supported + each.experimental + each.unsupported + each.unknown:
+                    first.setdefault(name, each.sources[:1])
+            for name in observed.products:
+                first.setdefault(name, (observed.read[0].url,))
+        for name in in_order(first.keys() - self._written.processors.keys()):
+            table = {"suffixes": SETTINGS, "observed": True, "sources": first[name]}
             self._files["targets"].setdefault("target", {})[name] = table
 
     def _add_products(self) -> None:
@@ -147,13 +147,11 @@ class _Computation:
     def _without_generics(self, listing: Listing) -> Listing:
         """Generic code serves its members, and perhaps GPUs that the data has not met."""
         members = self._written.members
-        if listing.basis != "measured" or not any(
-            n.endswith("-generic") for n in listing.supported
-        ):
+        generics = {name for name in listing.supported if Target(name).is_generic}
+        if listing.basis != "measured" or not generics:
             return listing
         names = (each for name in listing.supported for each in members.get(name) or [name])
-        is_whole = all(name in members for name in listing.supported if name.endswith("-generic"))
-        others = listing.others if is_whole else listing.others and "unknown"
+        others = listing.others if generics <= members.keys() else listing.others and "unknown"
         return listing._replace(supported=in_order(names), complete=False, others=others)
 
     def _add_spans(self) -> None:
@@ -200,17 +198,14 @@ class _Computation:
                 shipped[version].append(each)
         last: Table = {"targets": (), "sources": ()}
         for version in self._releases["rocm"]:
-            written = (each for each in self._written.all_lists if each.versions.holds(version))
-            own = ({"targets": each.targets, "sources": each.sources} for each in written)
-            last = listed.get(version) or next(own, last)
+            holding = (each for each in self._written.all_lists if each.versions.holds(version))
+            written = next(({"targets": e.targets, "sources": e.sources} for e in holding), None)
+            last = listed.get(version) or written or last
             names = {name for each in shipped[version] for name in each.supported}
             if not names <= set(last["targets"]):
                 sources = (*shipped[version][0].sources[:1], *last["sources"])
                 last = {"targets": in_order({*names, *last["targets"]}), "sources": sources}
-                listed[version] = last
-            elif version not in listed and not any(
-                each.versions.holds(version) for each in self._written.all_lists
-            ):
+            if last is not written:
                 listed[version] = last
         self._append("all", "span", self._merged("rocm", listed))
 

@@ -73,8 +73,8 @@ def _keep(folder: Path, release: NewRelease, earlier: Mapping[str, Observed]) ->
     return True
 
 
-def _read(name: str, address: str, data: Path, work: Path) -> Iterator[Exception | None]:
-    """The outcome for each new release. Whatever goes wrong ends only that release or source."""
+def _read(name: str, address: str, data: Path, work: Path) -> Iterator[bool]:
+    """True for each new release and False for each error, which ends only its release or source."""
     earlier = observed.load_source(data, name)
     (work / name).mkdir(parents=True, exist_ok=True)
     try:
@@ -82,33 +82,34 @@ def _read(name: str, address: str, data: Path, work: Path) -> Iterator[Exception
             try:
                 if _keep(data / observed.OBSERVED / name, release, earlier):
                     print(f"{name}: read {release.name}", flush=True)
-                    yield None
+                    yield True
             except Exception as error:
-                yield _told(f"{name} {release.name}", error)
+                _tell(f"{name} {release.name}", error)
+                yield False
     except Exception as error:
-        yield _told(name, error)
+        _tell(name, error)
+        yield False
 
 
-def _told(subject: str, error: Exception) -> Exception:
+def _tell(subject: str, error: Exception) -> None:
     words = str(error) if isinstance(error, GfxctlError) else f"Its extractor failed: {error!r}"
     print(f"error: {subject}: {words}", file=sys.stderr, flush=True)
-    return error
 
 
 def _run(options: argparse.Namespace, work: Path) -> int:
     data, addresses = options.data.resolve(), _addresses(options)
     if not (data / "targets.toml").is_file():
         raise InputError("no-data", f"{data} has no targets.toml.", "Give the data's folder.")
-    outcomes: list[Exception | None] = []
+    outcomes: list[bool] = []
     write_computed(data)
     for name, address in addresses.items():
         outcomes += (new := list(_read(name, address, data, work)))
-        if None in new:  # the next source looks for the releases that this one has found
+        if any(new):  # the next source looks for the releases that this one has found
             write_computed(data)
     if deleted := prune(data):
         write_computed(data)
         name_sources.name_sources(data)
-    read, failed = outcomes.count(None), len(outcomes) - outcomes.count(None)
+    read, failed = outcomes.count(True), outcomes.count(False)
     if read and not failed and len(addresses) == len(SOURCES):
         head = (data / "date.txt").read_text("utf-8").partition("\n")[0]
         write_if_changed(data / "date.txt", f"{head}\n{date.today()}\n")

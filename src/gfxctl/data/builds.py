@@ -106,11 +106,14 @@ class Package:
             channel = self.file.channels[row.channel]
             for rocm in row.rocm:
                 for name in row.version or (rocm,):
-                    key = _, version, number = row.channel, parse_version(name), parse_version(rocm)
+                    build = Build(
+                        channel, row, name, parse_version(name), rocm, parse_version(rocm)
+                    )
+                    key = row.channel, build.version, build.rocm
                     if row.is_observed:
                         observed.add(key)
                     if row.is_observed or key not in observed:
-                        yield Build(channel, row, name, version, rocm, number)
+                        yield build
 
     def builds_of(self, version: Version, channel: str = "") -> list[Build]:
         """Those of one release. A channel without that very patch offers the rest of its series."""

@@ -261,10 +261,11 @@ def _in_front(computed: dict[str, Any], written: dict[str, Any]) -> dict[str, An
     for key, value in computed.items():
         if isinstance(value, dict):
             written[key] = _in_front(value, written.get(key, {}))
-        else:
+        elif isinstance(value, list):
             own = written.get(key, [])
-            is_list = isinstance(value, list)
-            written[key] = value + (own if isinstance(own, list) else [own]) if is_list else value
+            written[key] = value + (own if isinstance(own, list) else [own])
+        else:
+            written[key] = value
     return written
 
 

@@ -59,10 +59,6 @@ class Published(NamedTuple):
         first, last = self.usual if PYTHONS[-1] in found else (PYTHONS[0], PYTHONS[-1])
         return sorted(each for each in found if first <= each <= last)
 
-    def targets(self, os: Os) -> list[str]:
-        """Those that have all their device packages. A channel without such packages has none."""
-        return [each for each in self.devices if self.pythons(os, [each])]
-
 
 class Listing:
     """One channel on one index. It reads the page of every GPU, so as to give none away.

@@ -48,6 +48,7 @@ class Resolver:
         self._chooser = ReleaseChooser(catalog, versions, warn, rely_on)
         self._asked: dict[tuple[Question, bool], Scope] = {}
         self._scopes: dict[tuple[object, ...], Scope] = {}
+        self._counterparts: dict[tuple[str, bool], Scope] = {}
         self._others: dict[tuple[Versions, Warn], Resolver] = {}
         self._warned: set[tuple[KnownDefect, str]] = set()
 
@@ -91,9 +92,9 @@ class Resolver:
 
     def _counterpart(self, name: str, in_pytorch: bool) -> Scope:
         """No answer rests on it, so it warns of nothing."""
-        if (key := (name, in_pytorch)) not in self._scopes:
-            self._scopes[key] = self._scope(self._catalog.component(name), None, in_pytorch)
-        return self._scopes[key]
+        if (key := (name, in_pytorch)) not in self._counterparts:
+            self._counterparts[key] = self._scope(self._catalog.component(name), None, in_pytorch)
+        return self._counterparts[key]
 
     def lookup(self, question: Question, in_pytorch: bool = False) -> Lookup:
         return self.scope(question, in_pytorch).lookup

@@ -61,8 +61,12 @@ def newest(package: Package, builds: Iterable[Build], os: Os) -> Build | None:
 
 def known_rocm(catalog: Catalog, rocm: Version, axis: str) -> Version:
     """Past what the data knows of the project's builds, the last release before it."""
-    builds = [each for each in catalog.package(axis).builds if not each.channel.nightly]
-    return catalog.releases("rocm").last_that(rocm, lambda v: any(b.goes_with(v) for b in builds))
+
+    def has_build(release: Version) -> bool:
+        builds = catalog.package(axis).builds
+        return any(each.goes_with(release) and not each.channel.nightly for each in builds)
+
+    return catalog.releases("rocm").last_that(rocm, has_build)
 
 
 def build_for(

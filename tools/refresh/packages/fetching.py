@@ -69,14 +69,17 @@ def download(session: Session, link: Link, out: IO[bytes], most: int = MEMBER_BY
         return _save(reply, link, out, most)
 
 
-def _at_hand(link: Link, work: Path) -> Path | None:
-    if not link.sha256 or not (path := work / link.name).is_file():
-        return None
+def sha256_of(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:
         while piece := file.read(MIB):
             digest.update(piece)
-    return path if digest.hexdigest() == link.sha256 else None
+    return digest.hexdigest()
+
+
+def _at_hand(link: Link, work: Path) -> Path | None:
+    path = work / link.name
+    return path if link.sha256 and path.is_file() and sha256_of(path) == link.sha256 else None
 
 
 @contextmanager
