@@ -66,6 +66,31 @@ class KnownDefect:
 
 
 @dataclass(frozen=True)
+class Operand:
+    """Where a lane's values lie in a matrix, as C expressions in `lane` and `i`."""
+
+    elements: int  # per lane; `i` counts them, packed or not
+    row: str | None = None  # None is unknown
+    column: str | None = None
+    block: str | None = None  # None also where there is one block
+    where: str | None = None  # a condition for the values that count, unless all do
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A dense WMMA or MFMA builtin on one target. docs/matrices.md has the conventions."""
+
+    builtin: str
+    signature: str
+    wave: int
+    shape: tuple[int, ...]  # M, N and K
+    blocks: int
+    formats: tuple[str, ...]  # of A, B and D
+    operands: dict[str, Operand] = field(hash=False)
+    sources: tuple[str, ...]  # of the layout
+
+
+@dataclass(frozen=True)
 class Verdict:
     """Whether one target has one component, and how that is known."""
 
@@ -78,6 +103,8 @@ class Verdict:
     sources: tuple[str, ...]
     defects: tuple[KnownDefect, ...] = ()
     why: Reason = field(default=(), compare=False, repr=False, metadata={"json": False})
+    matrix: Matrix | None = None  # for a matrix builtin: itself, or its counterpart on the target
+    porting: tuple[str, ...] = field(default=(), repr=False, metadata={"json": False})
 
     @property
     def reason_for_any(self) -> str:

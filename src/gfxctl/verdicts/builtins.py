@@ -1,6 +1,7 @@
 """A compiler builtin or an instruction as a `--for`: does it compile for this target?"""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import get_close_matches
 
 from gfxctl.data.builtins import (
@@ -14,10 +15,12 @@ from gfxctl.data.builtins import (
 )
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.instructions import INTRINSIC, load_instructions
+from gfxctl.data.matrices import load_matrices
 from gfxctl.data.model import Basis, Status, Verdict
 from gfxctl.data.references import cited
 from gfxctl.errors import InputError, Notice
 from gfxctl.target import Target
+from gfxctl.verdicts.porting import matrix, porting
 from gfxctl.wording import did_you_mean, quoted
 
 
@@ -83,7 +86,19 @@ def builtin_verdict(name: str, target: Target, catalog: Catalog) -> Verdict:
         basis = "none" if status == "unknown" else "inferred"
     urls = cited("builtins") if name.startswith(PREFIX) else cited("instructions")
     sources = urls if basis != "none" and name in _table(name).compilers[0].rows else ()
-    return Verdict(str(target), name, None, status, basis, reason, sources)
+    verdict = Verdict(str(target), name, None, status, basis, reason, sources)
+    return _with_matrix(verdict, target.processor) if name in load_matrices() else verdict
+
+
+def _with_matrix(verdict: Verdict, processor: str) -> Verdict:
+    """In the target's default wave size, unless a WMMA builtin was written for its other one."""
+    name = verdict.component
+    own, waves = load_matrices()[name], load_table().waves.get(processor, (0,))
+    wave = own.wave if own.wave in waves and "_wmma_" in name else waves[0]
+    found, lines = matrix(name, processor, wave), porting(name, processor, wave)
+    shows_layout = found and (found.sources or (found.builtin != name and own.instructions))
+    sources = verdict.sources + (cited("matrix-layouts") if shows_layout else ())
+    return replace(verdict, matrix=found, porting=lines, sources=sources)
 
 
 def caveats(name: str, target: Target) -> Iterator[Notice]:

@@ -51,3 +51,5 @@ def _reasons(report: Support) -> Iterator[str]:
             links = [f"[source {n}](<{url}>)" for n, url in enumerate(verdict.sources, 1)]
             finding = f"- **{_escaped(verdict.component)}**: {verdict.status} ({verdict.basis})."
             yield " ".join([finding, _escaped(verdict.reason), *links])
+            if verdict.porting:
+                yield from (f"  {line}" for line in ("```text", *verdict.porting, "```"))

@@ -112,4 +112,5 @@ def _reasons(report: Support) -> Iterator[Text]:
             status = (verdict.status, _STYLES[verdict.status])
             yield Text.assemble(f"  {name}: ", status, f" ({verdict.basis})")
             yield from map(Text, wrapped(verdict.reason, "    "))
+            yield from (Text(f"    {plain(line)}") for line in verdict.porting)
             yield from (Text(f"    {source}", "dim") for source in verdict.sources)
