@@ -73,6 +73,7 @@ CONTENT: tuple[Check, ...] = (
     targets.stand_ins,
     targets.compiler_tables,
     targets.includes,
+    targets.replacements,
     consumers.check,
     _headlines,
     _references,

@@ -7,9 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from gfxctl.data import chips as chip_rows
+from gfxctl.data.builtins import load_table
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.includes import load_includes
 from gfxctl.data.model import Processor
+from gfxctl.data.replacements import load_replacements, table_of
 from gfxctl.data.rows import pairs
 from gfxctl.data.stand_ins import load_stand_ins
 from gfxctl.target import SETTINGS, is_processor, parse_target
@@ -125,6 +127,20 @@ def includes(catalog: Catalog) -> Iterator[str]:
             yield f"includes.toml: there is no component {library.component}"
         if library.refuses_from and not library.sources:
             yield f"includes.toml: refuses_from of {library.component} has no source"
+
+
+def replacements(catalog: Catalog) -> Iterator[str]:
+    data = load_replacements(catalog)
+    for target in sorted(set(data.shuffles_64_lanes) - load_table().waves.keys()):
+        yield f"replacements: {target} was not probed"
+    for row in data.rows:
+        for name in (*row.names, *row.needs):
+            if name not in table_of(name).names:
+                yield f"replacements: {name} was not probed"
+        if not row.needs or (row.code and row.assembly):
+            yield f"replacements: {row.names[0]} must have assembly, or else code and uses"
+        if re.findall(r"{\w*}?|}", row.advice) != ["{code}"] * bool(row.code or row.assembly):
+            yield f"replacements: the advice for {row.names[0]} must have its {{code}} once"
 
 
 def compiler_tables(catalog: Catalog) -> Iterator[str]:
