@@ -17,6 +17,7 @@ import runpy
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -103,7 +104,8 @@ def expression(values: dict[tuple[int, int], int], wave: int, elements: int) -> 
     for variable, size in (("lane", wave), ("i", elements)):
         steps = [1 << bit for bit in range(size.bit_length() - 1)]
         weights = {s: values.get((s, 0) if variable == "lane" else (0, s), 0) for s in steps}
-        for ratio, bits in itertools.groupby(steps, lambda step: weights[step] / step):  # noqa: B023
+        ratios = {step: weights[step] / step for step in steps}
+        for ratio, bits in itertools.groupby(steps, ratios.get):
             low, *higher = bits
             count = 2 << len(higher)
             text = variable + f" / {low}" * (low > 1) + f" % {count}" * (low * count < size)
@@ -113,7 +115,9 @@ def expression(values: dict[tuple[int, int], int], wave: int, elements: int) -> 
     return " + ".join(text for _, text in sorted(terms, reverse=True)) or "0"
 
 
-def evaluate(text: str, **variables: int) -> int:
+@cache
+def evaluate(text: str, lane: int, i: int, opsel: int = 0) -> int:
+    variables = {"lane": lane, "i": i, "opsel": opsel}
     return eval(text.replace("/", "//"), {"__builtins__": {}}, variables)
 
 
@@ -121,10 +125,10 @@ def expand(operand: dict[str, Any], wave: int, opsel: int = 0) -> Layout:
     """The layout that an operand's expressions describe."""
     texts = operand["row"], operand["column"], operand.get("block", "0")
     return {
-        (lane, i): tuple(evaluate(text, lane=lane, i=i) for text in texts)
+        (lane, i): tuple(evaluate(text, lane, i) for text in texts)
         for lane in range(wave)
         for i in range(operand["elements"])
-        if evaluate(operand.get("where", "1"), lane=lane, i=i, opsel=opsel)
+        if evaluate(operand.get("where", "1"), lane, i, opsel)
     }
 
 

@@ -126,6 +126,7 @@ def _table(columns: dict[str, MatrixBuiltin]) -> Iterator[str]:
 
 
 def _notes(builtin: str, old: MatrixBuiltin, new: MatrixBuiltin, processor: str) -> Iterator[str]:
+    yield "T x N is a vector: T __attribute__((ext_vector_type(N)))."
     if old.instructions or new.instructions:
         yield "a[i], b[i] and d[i] of each lane are at that row and column; c is laid out like d."
         if new.formats[0] not in (*_OWN_TYPES, "bf16", "xf32"):
