@@ -19,10 +19,15 @@ def test_a_finding_names_the_line_the_guard_and_the_counterpart(gfxctl, tmp_path
     run = gfxctl("scan", "rocm", "--targets", "gfx1100;gfx1201")
     assert run.code == 1
     assert run.out == (
-        f"rocm/q8.cuh:2: error: {WMMA} does not compile for gfx1201. Guard it with "
-        f"`#if GFXCTL_HAS_WMMA_GFX11`, after including gfxctl's header. "
-        f"The counterpart on gfx1201 is {WMMA}_gfx12.\n"
+        f"rocm/q8.cuh:2: error: {WMMA} does not compile for gfx1201. The counterpart on gfx1201 "
+        f"is {WMMA}_gfx12. Guard it with `#if GFXCTL_HAS_WMMA_GFX11`, after including gfxctl's "
+        "header, and do the same work in its `#else`. A new name is not enough, as the operands "
+        "differ. rocWMMA is portable.\n"
     )
+    rows = [line.split("  ") for line in run.err.splitlines() if "D row" in line]
+    assert [[*filter(None, row)] for row in rows] == [
+        ["D row", " 2 * i + lane / 16", "8 * (lane / 16) + i"]
+    ]
     assert "1 certain finding" in run.err
 
 

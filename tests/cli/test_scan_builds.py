@@ -157,5 +157,57 @@ def test_a_terminal_gets_each_cause_once_in_lines_that_fit(gfxctl, tmp_path, mon
     monkeypatch.setattr("gfxctl.output.scan._is_terminal", lambda: True)
     out = gfxctl("scan", ".", "--targets", "gfx1201", env={"COLUMNS": "60"}).out
     assert out.count(f"{WMMA} ") == 1
-    assert out.splitlines()[-3:-1] == ["    a.hip:2, 3", "    b.hip:2"]
-    assert max(map(len, out.splitlines())) <= 60
+    cause, table = out.strip().split("\n\n")
+    assert cause.splitlines()[-2:] == ["    a.hip:2, 3", "    b.hip:2"]
+    assert max(map(len, cause.splitlines())) <= 60
+    assert table.count("D row") == 1
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["-Wp,-DON", "-Wp,-D,ON", "-Xpreprocessor -DON", "-Xarch_device -DON", "@utf16.rsp"],
+)
+def test_a_definition_behind_another_flag_is_read(gfxctl, tmp_path, flags):
+    write(tmp_path, kernel("#ifdef ON\nUSE;\n#endif"))
+    database(tmp_path, {"file": "../k.hip", "command": f"hipcc {flags} -c ../k.hip"})
+    (tmp_path / "build" / "utf16.rsp").write_text("-O2\r\n-DON\r\n", encoding="utf-16")
+    run = gfxctl("scan", "-p", "build", "--targets", "gfx1201", "--json")
+    assert (found(run), run.json["result"]["unread"]) == ([("k.hip", ["gfx1201"], True)], [])
+
+
+@pytest.mark.parametrize(
+    "flag", ["--config=my.cfg", "/DON", "-Xarch_gfx1201 -DON", "-include-pch", "-iwithprefix"]
+)
+@pytest.mark.parametrize("test", ["ifdef", "ifndef"])
+def test_a_flag_that_is_not_understood_is_named_and_leaves_doubt(gfxctl, tmp_path, flag, test):
+    write(tmp_path, kernel(f"#{test} ON\nUSE;\n#endif"))
+    database(tmp_path, {"file": "../k.hip", "command": f"hipcc {flag} -c ../k.hip"})
+    run = gfxctl("scan", "-p", "build", "--targets", "gfx1201", "--allow-uncertain")
+    assert (run.code, f"is built with '{flag}'" in run.err) == (3, True)
+
+
+def test_the_usual_flags_of_a_build_leave_no_doubt(gfxctl, tmp_path):
+    write(tmp_path, kernel(""))
+    flags = (
+        "-O3 -g -std=gnu++17 -fPIC -Wall -mllvm -amdgpu-early-inline-all=true -MD -MT k.o -MF k.d "
+        "--rocm-path=/opt/rocm --offload-compress -parallel-jobs=4 -Xarch_host -march=native "
+        "-Xclang -fallow-half-arguments-and-returns -Wp,-D_FORTIFY_SOURCE=2 -pthread -x hip"
+    )
+    command = f"/usr/bin/sccache /opt/rocm/bin/amdclang++ {flags} -o k.o -c {tmp_path}/k.hip"
+    database(tmp_path, {"file": "../k.hip", "command": command})
+    assert gfxctl("scan", "-p", "build", "--targets", "gfx1201").code == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        ("gemm.s", "k:\n  s_barrier\n", 3),
+        ("gemm.S", '.amdgcn_target "amdgcn-amd-amdhsa--gfx942"\n', 3),
+        ("gemm.ll", "declare void @llvm.amdgcn.s.barrier()\n", 3),
+        ("cpu.S", "s_copy:\n  movq %rax, %rbx\n", 0),
+    ],
+)
+def test_gpu_code_in_another_language_is_named(gfxctl, tmp_path, name, text, code):
+    write(tmp_path, {"k.hip": kernel(""), name: text})
+    run = gfxctl("scan", ".", "--targets", "gfx1201")
+    assert (run.code, name in run.err) == (code, bool(code))

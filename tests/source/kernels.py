@@ -20,7 +20,8 @@ CALL = f"c = {WMMA}(a, b, c)"
 
 
 def kernel(body):
-    return f"__global__ void k(int n) {{\n{body}\n}}\n"
+    """It has a statement of its own, so that no #if leaves it empty."""
+    return f"__global__ void k(int n) {{ (void)__builtin_readcyclecounter();\n{body}\n}}\n"
 
 
 def write(folder, files):

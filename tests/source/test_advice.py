@@ -1,4 +1,4 @@
-"""The guards and counterparts that scan recommends, and the builtin data behind them."""
+"""The guards that scan recommends, and the builtin data behind them."""
 
 import csv
 
@@ -9,7 +9,7 @@ from gfxctl.data.instructions import load_instructions
 from gfxctl.run.features import hardware_features
 from gfxctl.run.inputs import Inputs, Options
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.source.advice import counterpart, guard
+from gfxctl.source.guards import guard
 from tests.source.kernels import clang, clang_targets, kernel, scanned, write
 
 TABLE = load_table()
@@ -69,24 +69,6 @@ def test_a_guard_excludes_the_variant_of_a_target_that_fails(tmp_path):
 )
 def test_guards(name, expected):
     assert guard(TABLE, FEATURES, PREFIX + name) == expected
-
-
-@pytest.mark.parametrize(
-    ("name", "target", "expected"),
-    [
-        ("wmma_f16_16x16x16_f16_w32_gfx12", "gfx1100", "wmma_f16_16x16x16_f16_w32"),
-        ("wmma_i32_16x16x16_iu8_w32_gfx12", "gfx1250", "wmma_i32_16x16x64_iu8"),
-        ("mfma_i32_16x16x16i8", "gfx942", "mfma_i32_16x16x32_i8"),
-        ("mfma_f32_16x16x16bf16_1k", "gfx1201", "wmma_f32_16x16x16_bf16_w32_gfx12"),
-        ("sdot4", "gfx1100", "sudot4"),
-        ("ballot_w32", "gfx942", "ballot_w64"),
-        ("mfma_f32_16x16x16f16", "gfx1030", None),
-        ("mfma_f32_16x16x8_xf32", "gfx950", None),
-    ],
-)
-def test_counterparts(name, target, expected):
-    found = counterpart(TABLE, PREFIX + name, target, TABLE.waves[target][0])
-    assert found == (expected and PREFIX + expected)
 
 
 def test_the_data_agrees_with_an_independent_probe(shared):

@@ -148,6 +148,9 @@ def compiler_tables(catalog: Catalog) -> Iterator[str]:
     names = ("builtins", "instructions", "macros")
     builtins, instructions, macros = (catalog.load_json(f"compiler/{name}") for name in names)
     known = chip_rows.processors(str(catalog.folder))
+    for target in catalog.load_json("compiler/matrices")["calculator"]["targets"]:
+        if target not in known:
+            yield f"compiler/matrices.json: undefined target {target}"
     for position, (version, text) in enumerate(builtins["compilers"].items()):
         columns = text.split()
         for column in columns:

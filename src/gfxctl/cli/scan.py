@@ -7,9 +7,13 @@ import typer
 
 from gfxctl.cli import options as o
 from gfxctl.cli.call import CONFIG, MACHINE, Call, sharing
+from gfxctl.errors import InputError
 from gfxctl.output.scan import show
-from gfxctl.reports.scan import scan
+from gfxctl.reports.scan import Scan, scan
+from gfxctl.run.inquiry import Inquiry
 from gfxctl.source.commands import Flags
+
+COMPILE_SECONDS = 300
 
 
 @sharing(rocm=o.Rocm, **MACHINE, **CONFIG)
@@ -58,6 +62,24 @@ def command(
     allow_uncertain: Annotated[
         bool, typer.Option("--allow-uncertain", help="Exit 0 if no finding is certain.")
     ] = False,
+    compiler: Annotated[
+        str | None,
+        typer.Option(
+            "--compiler",
+            metavar="PATH",
+            help="Compile whatever is doubtful with this clang, to confirm or clear it.",
+        ),
+    ] = None,
+    timeout: Annotated[
+        int | None,
+        typer.Option(
+            "--timeout",
+            metavar="SECONDS",
+            min=1,
+            max=86_400,
+            help=f"With --compiler, when to stop one compile. Without it: {COMPILE_SECONDS}.",
+        ),
+    ] = None,
     style: o.Annotations = "text",
 ) -> None:
     """Exits 1 if a finding is certain, and 3 if there are only uncertain ones.
@@ -65,12 +87,25 @@ def command(
     \b
     Examples:
       gfxctl scan csrc --targets gfx942,gfx1100,gfx1201 -DUSE_ROCM -Iinclude
-      gfxctl scan -p build
+      gfxctl scan -p build --compiler amdclang++
       gfxctl scan . --targets all --format github
     """
     macros = tuple(defines or ()), tuple(undefines or ())
     flags = Flags(*macros, tuple(folders or ()), int(wave) if wave else None, tuple(forced or ()))
-    call.run(
-        lambda inquiry: scan(inquiry, paths or (), targets or (), flags, allow_uncertain, database),
-        partial(show, as_annotations=style == "github"),
-    )
+
+    def build(inquiry: Inquiry) -> Scan:
+        run = partial(scan, inquiry, paths or (), targets or (), flags, allow_uncertain, database)
+        if compiler is None:
+            if timeout is not None:
+                hint = "Add that, or leave it off."
+                raise InputError("usage", "--timeout is for --compiler.", hint)
+            return run()
+        from gfxctl.output.progress import status_line
+        from gfxctl.run.compiler_probe import Compiler
+        from gfxctl.run.compiles import Compiles
+
+        doing = ["Reading the sources"]
+        with status_line(lambda: doing[-1]):
+            return run(Compiles(Compiler(compiler), timeout or COMPILE_SECONDS, doing.append))
+
+    call.run(build, partial(show, as_annotations=style == "github"))

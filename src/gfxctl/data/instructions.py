@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from gfxctl.data.builtins import PREFIX, read_table
+from gfxctl.data.builtins import PREFIX, BuiltinTable, load_table, read_table
 from gfxctl.data.catalog import Catalog
 
 INTRINSIC = "llvm.amdgcn."
@@ -67,6 +67,16 @@ class Instructions:
         if name.startswith(PREFIX):
             return INTRINSIC + name.removeprefix(PREFIX).replace("_", ".")
         return self.intrinsic(name)
+
+
+def table_of(name: str) -> BuiltinTable:
+    """The table that has a row for this builtin, instruction, intrinsic or operand."""
+    return load_table() if name.startswith(PREFIX) else load_instructions().table
+
+
+def has_operand(name: str) -> bool:
+    """Whether some targets may refuse a value of its arguments. It needs no table."""
+    return "dpp" in name or "lds" in name
 
 
 @cache

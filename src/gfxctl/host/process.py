@@ -13,6 +13,7 @@ from contextlib import suppress
 TIMEOUT_SECONDS = 10.0
 _MAX_OUTPUT = 16 << 20
 _GRACE_SECONDS = 1.0
+_running: set[subprocess.Popen[bytes]] = set()
 
 
 def run_command(
@@ -26,7 +27,11 @@ def run_command(
 
 
 def run_child(
-    command: Sequence[str], env: Mapping[str, str], timeout: float, stdin: int = subprocess.DEVNULL
+    command: Sequence[str],
+    env: Mapping[str, str],
+    timeout: float,
+    stdin: int = subprocess.DEVNULL,
+    cwd: str | None = None,
 ) -> tuple[int | None, str]:
     """The same, but one that is not done in time has no status. What it started ends with it.
 
@@ -37,11 +42,13 @@ def run_child(
         command,
         bufsize=0,
         env=env,
+        cwd=cwd,
         stdin=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
     )
+    _running.add(child)
     output = bytearray()
 
     def collect() -> None:
@@ -56,9 +63,16 @@ def run_child(
         status = _status(child, timeout)
     finally:
         _kill(child)
+        _running.discard(child)
     _status(child, _GRACE_SECONDS)
     collector.join(_GRACE_SECONDS)
     return status, bytes(output).decode(errors="replace")
+
+
+def stop_children() -> None:
+    """End those that other threads wait for."""
+    for child in _running.copy():
+        _kill(child)
 
 
 def _status(child: subprocess.Popen[bytes], timeout: float) -> int | None:

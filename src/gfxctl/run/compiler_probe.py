@@ -22,10 +22,11 @@ class Compiler:
 
     def __init__(self, path: str) -> None:
         self._given = path
-        self._program = shutil.which(os.path.expanduser(path)) or ""  # noqa: PTH111
-        if not self._program:
+        self.program = shutil.which(os.path.expanduser(path)) or ""  # noqa: PTH111
+        if not self.program:
             message = f"The compiler {quoted(path, 300)} is not a program that can be run."
             raise InputError("bad-compiler", message, _HINT)
+        self.program = os.path.abspath(self.program)  # noqa: PTH100 (a link's name sets clang's mode)
         output = self._ask("--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus")
         self._processors = set(re.findall(r"(?m)^\s+(gfx[0-9a-z-]+)\s*$", output))
         if not self._processors:
@@ -34,11 +35,11 @@ class Compiler:
             message += f": it says {quoted(said, 200)}." if said else "."
             raise InputError("bad-compiler", message, _HINT)
         version = re.search(r"clang version ([0-9][0-9.]*)", output)
-        self._name = f"{self._program} (clang {version[1]})" if version else self._program
+        self.name = f"{self.program} (clang {version[1]})" if version else self.program
 
     def _ask(self, *arguments: str) -> str:
         try:
-            return run_command([self._program, *arguments], os.environ, TIMEOUT_SECONDS)[1]
+            return run_command([self.program, *arguments], os.environ, TIMEOUT_SECONDS)[1]
         except OSError as error:
             message = f"The compiler {quoted(self._given, 300)} failed: {error.strerror or error}."
             raise InputError("bad-compiler", message, _HINT) from None
@@ -54,8 +55,8 @@ class Compiler:
 
     def measure(self, target: Target) -> tuple[Status, str]:
         if target.processor != SPIRV and target.processor not in self._processors:
-            return "unsupported", f"{self._name} does not list {target.processor}."
+            return "unsupported", f"{self.name} does not list {target.processor}."
         is_plain = str(target) in self._processors
         if (is_plain and self._driver_takes_all) or self._driver_takes([str(target)]):
-            return "supported", f"{self._name} takes {target}."
-        return "unsupported", f"{self._name} refuses --offload-arch={target}."
+            return "supported", f"{self.name} takes {target}."
+        return "unsupported", f"{self.name} refuses --offload-arch={target}."

@@ -19,7 +19,7 @@ _ESCAPES = {r"\n": "\n ", r"\r": "\n ", RAW_NEWLINE: "\n"}
 _COMMENT = re.compile(r"/\*.*?\*/|(?:;|//|^[ \t]*#)[^\n]*", re.DOTALL | re.MULTILINE)
 # After any labels. `::` joins the halves of a dual instruction.
 _STATEMENT = re.compile(
-    r"(?:^|::)[ \t]*(?:[\w.$%=]+[ \t]*:(?!:)[ \t]*)*([^\s,:]*)((?:[^\n:]|:(?!:))*)", re.MULTILINE
+    r"(?:^|::)[ \t]*(?:[\w.$%=]+[ \t]*:(?!:)[ \t]*)*([^\s,:(]*)((?:[^\n:]|:(?!:))*)", re.MULTILINE
 )
 _OPENS = re.compile(r"\.(if\w*|macro|irpc?|rept)")
 _CLOSES = (".endif", ".endm", ".endmacro", ".endr")
@@ -54,8 +54,7 @@ def has_no_effect(code: Brackets, keyword: int, end: int) -> bool:
         return False
     # A reference, such as a parameter that is one, outlives the function.
     names = {each[0] for each in outputs}
-    is_reference = any(texts[n - 1] == "&" for name in names for n in code.find(name))
-    return not is_reference and names.isdisjoint(texts[after:end])
+    return not any(name in code.references or code.has(name, after, end) for name in names)
 
 
 def text_of(token: Token) -> str:

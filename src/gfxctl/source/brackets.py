@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
 from itertools import compress, count
 from operator import itemgetter
 
@@ -29,10 +32,28 @@ class Brackets:
                 self.balanced = False
         self.balanced &= not stack
 
-    def find(self, text: str) -> Iterator[int]:
-        index = -1
-        for _ in range(self.texts.count(text)):
-            yield (index := self.texts.index(text, index + 1))
+    @cached_property
+    def opening(self) -> dict[int, int]:
+        return {end: start for start, end in self.closing.items()}
+
+    @cached_property
+    def _indexes(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for index, text in enumerate(self.texts):
+            found[text].append(index)
+        return found
+
+    @cached_property
+    def references(self) -> frozenset[str]:
+        """The names that follow an `&` anywhere."""
+        return frozenset(self.texts[index + 1] for index in self.find("&"))
+
+    def find(self, text: str) -> Sequence[int]:
+        return self._indexes.get(text, ())
+
+    def has(self, text: str, start: int, end: int) -> bool:
+        indexes = self.find(text)
+        return bisect_left(indexes, start) < bisect_left(indexes, end)
 
     def after(self, index: int) -> int:
         """The index after this token, or after the whole bracket that it opens."""

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gfxctl.errors import InputError
+from gfxctl.pasted import decoded
 from gfxctl.wording import quoted
 
 NAME = "compile_commands.json"
@@ -34,6 +35,35 @@ _SHORT = {
 }
 _SEARCH_ORDER = ("-iquote", "-I", "-isystem", "-idirafter")
 _WAVES = {"-mwavefrontsize64": 64, "-mno-wavefrontsize64": 32}
+_COMPILER = re.compile(r"(?:clang|hipcc|[cg]\+\+)[^/\\]*$")
+# The flags below are those of https://clang.llvm.org/docs/ClangCommandLineReference.html.
+_WRAPPERS = ("-Xclang", "-Xpreprocessor", "-Xarch_device")
+_TAKES_VALUE = re.compile(
+    r"-[olLBz]|-M[FTQJ]|-mllvm|-target|-X(?:linker|assembler|offload-linker|arch_host)"
+    r"|--?(?:i?sysroot|resource-dir|serialize-diagnostics|dependency-file)"
+)
+# These define no macro of a project's, and change no search for its headers.
+_HARMLESS = re.compile(
+    r"""
+    -[fgmOWMRQlLBo].* | -[cSvw] | --?(?:std|rtlib|unwindlib|pedantic|no|save-temps|target).*
+    | -(?:pipe|pthread|shared|static|rdynamic|pie|parallel-jobs=.*|emit-llvm|cuid=.*)
+    | --(?:hip|rocm|gcc|gpu|cuda|offload|sysroot|genco|coverage|driver-mode=g|ld-path|emit).*
+    | -resource-dir=.*
+    """,
+    re.VERBOSE,
+)
+# These choose what is made, for which targets and in which files. `scan --compiler` chooses that.
+_ABOUT_OUTPUT = re.compile(
+    r"""
+    -[cSEv] | -o.* | -M.* | -Wp,-M.* | -emit-llvm | --?(?:save-temps|save-stats|genco|coverage).*
+    | --(?:no-)?(?:offload-arch|cuda-gpu-arch|amdgpu-target|offload-new-driver).*
+    | --(?:cuda|offload)-(?:host|device|compile)-.* | --?(?:serialize-diagnostics|dependency-file).*
+    | -f(?:lto|offload-lto|gpu-rdc|time-trace|proc-stat-report|test-coverage|syntax-only).*
+    | -f(?:save-optimization-record|optimization-record|diagnostics-format|no-show-).*
+    | -f(?:debug|file)-(?:prefix-map|compilation-dir)=.*
+    """,
+    re.VERBOSE,
+)
 
 
 class Flags(NamedTuple):
@@ -44,6 +74,14 @@ class Flags(NamedTuple):
     include_folders: tuple[str, ...] = ()
     wave: int | None = None
     forced: tuple[str, ...] = ()  # the headers of -include
+    unknown: tuple[str, ...] = ()  # the flags that scan does not understand
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        """As clang takes them, but for the wave size, which not every target can choose."""
+        values = self.defines, self.undefines, self.include_folders, self.forced
+        options = zip(("-D", "-U", "-I", "-include"), values, strict=True)
+        return tuple(word for option, own in options for v in own for word in (option, v.strip()))
 
 
 class Entry(NamedTuple):
@@ -51,6 +89,13 @@ class Entry(NamedTuple):
     flags: Flags
     targets: tuple[str, ...]
     is_hip: bool
+    folder: str
+    arguments: tuple[str, ...]  # without the compiler, the source, the targets and the outputs
+
+
+def plain_entry(path: str) -> Entry:
+    """For a source that no database describes. It is optimized, as by hipcc."""
+    return Entry(path, Flags(), (), True, os.curdir, ("-O3",))
 
 
 def read_database(given: str) -> list[Entry]:
@@ -88,11 +133,15 @@ def _entry(item: object, home: Path) -> Entry:
     if not (words and isinstance(words, list) and all(isinstance(w, str) for w in words + names)):
         raise ValueError('it needs "file", and "command" or "arguments"')
     folder = home / fields.get("directory", ".")
+    path = os.path.realpath(folder / fields["file"])
+    start = next((n for n, word in enumerate(words[:3]) if _COMPILER.search(word)), 0)
+    is_hipcc = "hipcc" in Path(words[start]).name
+    given = [*_without_source(_expanded(words[start + 1 :], folder), folder, path)]
     macros: dict[str, str | None] = {}  # the last -D or -U of a name wins
-    values: dict[str, list[str]] = {key: [] for key in (*_SEARCH_ORDER, "-include", "-x")}
+    values: dict[str, list[str]] = {key: [] for key in (*_SEARCH_ORDER, "-include", "-x", "?")}
     targets: dict[str, None] = {}
     wave = 0  # each target's default
-    for option, value in _options(words, folder):
+    for option, value in _options(given):
         if option in ("-D", "-U"):
             macros[re.split(r"[=(]", value)[0]] = value if option == "-D" else None
         elif option in values:
@@ -109,10 +158,15 @@ def _entry(item: object, home: Path) -> Entry:
         tuple(os.path.normpath(folder / each) for key in _SEARCH_ORDER for each in values[key]),
         wave,
         tuple(str(folder / n) if (folder / n).is_file() else n for n in values["-include"]),
+        tuple(values["?"]),
     )
     is_hip = bool(targets) or "hip" in values["-x"] or fields["file"].endswith(".hip")
-    is_hip = is_hip or (not values["-x"] and any("hipcc" in word for word in words[:2]))
-    return Entry(os.path.realpath(folder / fields["file"]), flags, tuple(targets), is_hip)
+    is_hip = is_hip or (is_hipcc and not values["-x"])
+    arguments = (
+        *["-O3"] * is_hipcc,
+        *_without_outputs(given),
+    )  # hipcc optimizes unless told not to
+    return Entry(path, flags, tuple(targets), is_hip, str(folder), arguments)
 
 
 def _split(command: str) -> list[str]:
@@ -120,21 +174,52 @@ def _split(command: str) -> list[str]:
     return command.split() if is_plain else shlex.split(command, posix=os.name != "nt")
 
 
-def _options(words: list[str], folder: Path) -> Iterator[tuple[str, str]]:
-    """Those that bear on the device pass, each with its value."""
-    pending, opened = words[:0:-1], 0
+def _expanded(words: list[str], folder: Path) -> Iterator[str]:
+    pending, opened = words[::-1], 0
+    while pending:
+        if not (word := pending.pop()).startswith("@"):
+            yield word
+            continue
+        if (opened := opened + 1) > _MAX_RESPONSE_FILES or not (folder / word[1:]).is_file():
+            raise ValueError(f"its response file {quoted(word[1:])} is missing or endless")
+        pending += _split(decoded((folder / word[1:]).read_bytes()))[::-1]
+
+
+def _without_source(words: Iterator[str], folder: Path, source: str) -> Iterator[str]:
+    suffix = Path(source).suffix
+    for word in words:
+        is_source = word.endswith(suffix) and os.path.realpath(folder / word) == source
+        if not is_source and word not in ("", "--"):
+            yield word
+
+
+def _options(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Those that bear on the device pass, each with its value. "?" is one that is not known."""
+    pending = [word for word in reversed(words) if word not in _WRAPPERS]
     while pending:
         word = pending.pop()
-        if word.startswith("@"):
-            if (opened := opened + 1) > _MAX_RESPONSE_FILES or not (folder / word[1:]).is_file():
-                raise ValueError(f"its response file {quoted(word[1:])} is missing or endless")
-            pending += _split((folder / word[1:]).read_text("utf-8-sig", "replace"))[::-1]
-        elif word in ("-Xarch_host", "-o", "-MF", "-MT", "-mllvm"):
+        if word.startswith("-Wp,"):
+            pending += [] if word.startswith("-Wp,-M") else word.split(",")[:0:-1]
+        elif _TAKES_VALUE.fullmatch(word):
             del pending[-1:]
         elif word in _WAVES:
             yield word, ""
         elif match := _OPTION.fullmatch(word):
-            while not match[2] and pending[-1:] == ["-Xclang"]:
-                pending.pop()
             is_apart = word == match[1] and pending
             yield _SHORT.get(match[1], match[1]), pending.pop() if is_apart else match[2]
+        elif word.startswith("-Xarch_") and pending:
+            yield "?", f"{word} {pending.pop()}"
+        elif word == "-target-feature" or not _HARMLESS.fullmatch(word):
+            yield "?", word
+
+
+def _without_outputs(words: list[str]) -> Iterator[str]:
+    pending = words[::-1]
+    while pending:
+        flag = [word := pending.pop()]
+        is_wrapper = word in _WRAPPERS or word.startswith("-Xarch_")
+        is_option = (match := _OPTION.fullmatch(word)) and word == match[1]
+        if pending and (is_wrapper or is_option or _TAKES_VALUE.fullmatch(word)):
+            flag.append(pending.pop())
+        if not _ABOUT_OUTPUT.fullmatch(word):
+            yield from flag

@@ -30,6 +30,9 @@ _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation.replace("_", ""), 
 _OUTER_CONSTANT = re.compile(r"\n(?:static |inline )*const(?:expr)? [^;(){}=\n]*?\b(\w+)\s*[={]")
 _WORD_CHARACTERS = re.compile(r"\w+")
 _ABOUT_TARGETS = re.compile(r"__gfx|__GFX|__AMDGCN_WAVE|GFXCTL_(HAS|IS|LDS)_")
+_ASKS_FOR_TARGET = re.compile(
+    r"__(?:has_builtin\s*\(\s*__builtin_amdgcn|CUDA_ARCH__|amdgcn_|HAS_F)"
+)
 _NAMES_SUBJECT = (
     re.compile("amdgcn"),
     re.compile(r"__shared__[^;{}]{0,300}\[[^\]]"),
@@ -131,6 +134,10 @@ class SourceFile:
     @cached_property
     def tests_targets(self) -> bool:
         return _ABOUT_TARGETS.search(self.code) is not None
+
+    @cached_property
+    def varies_by_target(self) -> bool:
+        return self.tests_targets or _ASKS_FOR_TARGET.search(self.code) is not None
 
     @cached_property
     def subject_offsets(self) -> list[int]:

@@ -10,7 +10,6 @@ import re
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from gfxctl.data.builtins import IS_INVOCABLE, PREFIX, PROCESSOR_IS
@@ -89,6 +88,7 @@ class Function:
     implicit: bool = False  # an operator, a constructor or the like
     kernel: bool = False
     device: bool = False  # true of a kernel too
+    owner: str = ""  # the class template whose explicit instantiation would emit it
     signature: Signature = field(default_factory=Signature)
     parameters: frozenset[str] = frozenset()  # the names of its templates' parameters
     own_parameters: tuple[str, ...] = ()  # those that a call can give, in order
@@ -332,13 +332,9 @@ class Flow(Brackets):
             return None
         if "auto" in head or texts[self.after(start)] == "<":
             return TEMPLATE
-        if texts[start - 1] == "=" and self._last_mention[texts[start - 2]] < brace:
+        if texts[start - 1] == "=" and self.find(texts[start - 2])[-1] < brace:
             return "it is in a lambda that is never called"
         return None
-
-    @cached_property
-    def _last_mention(self) -> dict[str, int]:
-        return dict(zip(self.texts, range(len(self.texts)), strict=True))
 
 
 def _after_branch(branch: Context, left: Context) -> Context:

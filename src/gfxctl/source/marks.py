@@ -1,4 +1,4 @@
-"""What a file's text shows without being parsed: fixed wave sizes, and FP8 types."""
+"""What a file's text shows without being parsed: wave sizes, and FP8 types."""
 
 from __future__ import annotations
 
@@ -9,8 +9,13 @@ from gfxctl.source.subjects import Subject
 
 FNUZ, OCP = "FNUZ", "OCP"
 ASSUMES = "assumes"  # the detail of code that takes a wave size for granted, but names none
+IN_DIRECTIVE = "directive"  # the detail of a macro that an #if may take for 0 without an error
 # Each pattern begins with plain text, which is many times quicker to search for.
-_WAVE_HINT = re.compile(r"[Ww](?i:a(?:rp|ve|vefront)_?(?:size|threads|width)_?\b)")
+_WAVE_HINT = re.compile(r"[Ww](?i:a(?:rp|ve|vefront)_?(size|threads|width|lanes)?_?\b)")
+# Without a word for its size, a name must say no more than "wave": ROWS_PER_WARP is no wave size.
+_JUST_A_WAVE = re.compile(r"(?i)k?_*(?:(?:threads|lanes)_?per_?)?wa(?:rp|ve|vefront)_?")
+_WAVE_MACRO = re.compile(r"__AMDGCN_WAVEFRONT_SIZE(?:__)?\b")
+_TESTS_OR_DEFINES = re.compile(r"\s*#\s*(?:(?:el)?ifn?def|undef|pragma|define\s*$|.*\bdefined\b)")
 _WAVE_SIZE = re.compile(
     r"""
     (?: \#[ \t]*define[ \t]+(\w+)[ \t]+\(?(32|64)[uU]?\)?[ \t]*$
@@ -38,8 +43,15 @@ def marks(text: str) -> Iterator[tuple[int, Subject]]:
         line = text[start : hint.end() + _LONGEST_LINE].partition("\n")[0]
         for match in _WAVE_SIZE.finditer(line):
             group = 1 if match[1] else 3
-            if start + match.end(group) == hint.end() and not _BOUND.search(match[group]):
-                yield hint.start(), Subject("wave-size", match[group], size=int(match[group + 1]))
+            name = match[group]
+            is_a_size = not _BOUND.search(name) if hint[1] else _JUST_A_WAVE.fullmatch(name)
+            if start + match.end(group) == hint.end() and is_a_size:
+                yield hint.start(), Subject("wave-size", name, size=int(match[group + 1]))
+    for match in _WAVE_MACRO.finditer(text):
+        before = text[max(match.start() - _LONGEST_LINE, 0) : match.start()].rpartition("\n")[2]
+        if not _TESTS_OR_DEFINES.match(before):
+            detail = IN_DIRECTIVE if before.lstrip().startswith("#") else ""
+            yield match.start(), Subject("macro", match[0], detail)
     for match in _SHUFFLE.finditer(text):
         name = match[0].partition("(")[0].strip()
         if match[0].count(",") == 2 + name.endswith("_sync"):

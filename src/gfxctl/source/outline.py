@@ -155,7 +155,8 @@ class _Reader:
         is_kernel = "__global__" in words or ("__attribute__", "global") in bracketed
         is_device = "__device__" in words or ("__attribute__", "device") in bracketed
         kind: Literal["root", "inline", "template"] = "root"
-        if scope.template or any(text == "auto" for _, text in bracketed):
+        is_generic = any(text == "auto" for _, text in bracketed)
+        if scope.template or is_generic:
             kind = "template"
         elif is_kernel:
             kind = "root"
@@ -178,6 +179,9 @@ class _Reader:
         function.implicit = (
             "operator" in words or is_repeated or name in (*scope.classes, *_IMPLICIT)
         )
+        is_plain = not scope.own and words.isdisjoint(("requires", "friend"))
+        if is_plain and not is_generic and len(scope.classes) == 2:
+            function.owner = scope.classes[1]
         function.parameters, function.own_parameters = scope.parameters, scope.own
         function.variables -= scope.parameters
         function.variables |= THREAD_NAMES

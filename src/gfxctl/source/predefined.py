@@ -52,6 +52,8 @@ class Command(NamedTuple):
     undefines: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
     forced: tuple[str, ...] = ()  # the headers of -include
+    unknown: tuple[str, ...] = ()  # the flags that scan does not understand
+    is_hip: bool = False  # whatever the file holds
 
     def states(self) -> dict[str, State]:
         found = {m.name: assigned(NEVER_SEEN, EVERY_LANE, m) for m in self.defines}

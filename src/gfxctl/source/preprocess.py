@@ -44,6 +44,7 @@ _MAX_REENTRIES = 3  # of a file that includes itself and has no guard
 _TESTS_FOR_OUR_HEADER = re.compile(r"!\s*defined[\s(]*GFXCTL_\w+[\s)]*")
 # A header that is not there yet may be the one that `gfxctl header` writes.
 _MAY_BE_GENERATED = re.compile(r'"[^/]*(guard|generated)[^/]*"', re.IGNORECASE)
+_DEVICE_WORDS = frozenset({"__global__", "__device__"})
 _INCLUDED = Macro("once", None, "")
 
 
@@ -61,6 +62,7 @@ class Visit:
 
     file: SourceFile
     includer: tuple[Visit, Include] | None
+    lanes: int
     pieces: list[Piece] = field(default_factory=list)
     times: list[int] = field(default_factory=list)  # of the macro table, at each piece
 
@@ -83,6 +85,7 @@ class Unit:
         file: SourceFile,
         alone: bool,
     ) -> None:
+        self.path = file.path
         self._conditions = conditions
         self._project = conditions.project
         builds = conditions.builds
@@ -94,19 +97,32 @@ class Unit:
         self.marks: list[Marked] = []
         self.visits: list[Visit] = []
         self.missing: dict[str, int] = {}  # the headers not found, other than the system's
-        unseen = ((lanes, "this header's includer may define"),) if alone else ()
+        unseen: Doubts = ((lanes, "this header's includer may define"),) if alone else ()
+        if command.unknown:
+            unseen = ((lanes, f"the flag {command.unknown[0]} may define"),)
         self.gaps = Gaps(unseen, 0, command.folders)
         self._open: Counter[SourceFile] = Counter()
         self._entered: set[tuple[SourceFile, int, Doubts, int]] = set()
         self._pushed: defaultdict[str, list[tuple[int, State]]] = defaultdict(list)
         for header in command.forced:
-            self._follow(Visit(file, None), Include(0, header, False), f'"{header}"', lanes, ())
+            self._follow(
+                Visit(file, None, lanes), Include(0, header, False), f'"{header}"', lanes, ()
+            )
         self._enter(file, None, lanes, ())
 
     @cached_property
     def constants(self) -> frozenset[str]:
         """The names that its files declare as compile-time constants."""
         return frozenset().union(*(visit.file.constants for visit in self.visits))
+
+    @cached_property
+    def has_device_code(self) -> bool:
+        files = (visit.file for visit in self.visits)
+        return any(f.path.endswith((".hip", ".cu")) or _DEVICE_WORDS & f.words for f in files)
+
+    @cached_property
+    def varies_by_target(self) -> bool:
+        return any(visit.file.varies_by_target for visit in self.visits)
 
     def _enter(
         self, file: SourceFile, includer: tuple[Visit, Include] | None, lanes: int, doubts: Doubts
@@ -121,7 +137,7 @@ class Unit:
             raise TooComplexError(f"follows more than {MAX_INCLUDES} includes")
         self._entered.add(key)
         self._open[file] += 1
-        self.visits.append(visit := Visit(file, includer))
+        self.visits.append(visit := Visit(file, includer, lanes))
         self._run_once(file.path, visit, file.nodes, lanes, doubts)  # for #pragma once
         self._open[file] -= 1
 
@@ -155,7 +171,9 @@ class Unit:
             elif isinstance(node, Change):
                 self._change(node, lanes)
             elif isinstance(node, Mark):
-                self.marks.append(Marked(visit, node, lanes, doubts))
+                name = node.subject.name
+                if node.subject.kind != "macro" or macros[name] is self._predefined.get(name):
+                    self.marks.append(Marked(visit, node, lanes, doubts))
             else:
                 visit.pieces.append(Piece(node, lanes, doubts))
                 visit.times.append(len(macros.log))

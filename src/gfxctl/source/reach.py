@@ -156,13 +156,30 @@ class Reach:
         return self._emitted[key]
 
     def _called(self, visit: Visit, function: Function, lanes: int, rules: Rules) -> int:
-        reached, rules = 0, _above(function, rules)
+        is_kept = function.kernel or (function.device and not rules.late)
+        reached = self._instantiated(function.owner, lanes) if function.owner and is_kept else 0
+        rules = _above(function, rules)
         for own, home, site in self._calls(visit, function, lanes, rules):
             if own & ~reached:
                 reached |= self.emitted(home, site.function, own & ~reached, rules)
             if reached == lanes:
                 break
         return reached
+
+    def _instantiated(self, name: str, lanes: int) -> int:
+        """The lanes with a `template struct NAME<...>;`, if NAME has just one definition."""
+        explicit, others = 0, 0
+        for place, live in self._outlines.naming(name, heads=True).items():
+            for own, outline in self._outlines.of(place, live & lanes):
+                code, texts = outline.flow, outline.flow.texts
+                for index in code.find(name):
+                    if texts[index - 1] not in ("struct", "class"):
+                        others += texts[:3] == ["template", "<", ">"]
+                    elif texts[index - 2] != "template":
+                        others += 1
+                    elif texts[index - 3] != "extern" and not code.doubt_of(code.tokens[index]):
+                        explicit |= own
+        return explicit if others == 1 else 0
 
     def _calls(
         self, visit: Visit, function: Function, lanes: int, rules: Rules

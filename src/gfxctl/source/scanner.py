@@ -15,10 +15,11 @@ from gfxctl.source.files import Folders, Project
 from gfxctl.source.macros import TooComplexError
 from gfxctl.source.predefined import Build, Command, predefined_states
 from gfxctl.source.preprocess import Unit, Visit
-from gfxctl.source.state import each_lane
+from gfxctl.source.state import indexes_of
 from gfxctl.source.subjects import Subject
 from gfxctl.source.survey import UNUSED, Survey
 from gfxctl.source.tokens import Token
+from gfxctl.source.unchecked import Unchecked, unchecked
 from gfxctl.source.walk import is_header
 
 _STACK_FRAMES = 3000  # enough for the 200 nested includes that clang allows
@@ -37,6 +38,7 @@ class Use:
     macro: str | None
     doubts: dict[int, str | None] = field(default_factory=dict)
     settled: int = 0  # the lanes with no doubt
+    confirmed: dict[int, bool] = field(default_factory=dict)  # by a compiler
 
 
 class Scanner:
@@ -50,6 +52,7 @@ class Scanner:
         table: BuiltinTable,
         builds: Sequence[Build],
         matters: Callable[[Subject, int], bool],
+        for_compiler: bool = False,
     ) -> None:
         self._project = project
         self._builds = Builds(table, builds)
@@ -60,6 +63,8 @@ class Scanner:
         self._mattering: dict[Subject, int] = {}
         self._read: set[str] = set()
         self.uses: dict[Occurrence, Use] = {}
+        self._for_compiler = for_compiler
+        self.unchecked: dict[tuple[str, Command], Unchecked] = {}  # only for a compiler
         self.missing_headers: set[str] = set()
         self.saw_builtins = False  # whether reachable or not
 
@@ -103,6 +108,9 @@ class Scanner:
             return
         for macro in command.defines:
             self._project.note_macro(macro)
+        if self._for_compiler:  # unless the unit is read to its end
+            lanes = command.lanes & self._builds.real
+            self.unchecked[path, command] = Unchecked(lanes, {path: lanes}, lanes, lanes)
         try:
             unit = Unit(self._conditions, self._predefined, command, file, alone)
             self.missing_headers.update(n for n, own in unit.missing.items() if own & unit.lanes)
@@ -110,6 +118,8 @@ class Scanner:
                 self._read.add(visit.file.path)
                 self.saw_builtins = self.saw_builtins or PREFIX in visit.file.text
             Survey(self._memory, unit, self).run()
+            if self._for_compiler:
+                self.unchecked[path, command] = unchecked(self._memory, unit, command)
         except TooComplexError as error:
             self._project.problems[path] = str(error)
         except RecursionError:
@@ -131,8 +141,7 @@ class Scanner:
         if not lanes:
             return
         use = self.uses.setdefault(_occurrence(visit, token, subject), Use(token.via))
-        for lane in each_lane(lanes & ~use.settled):
-            index = lane.bit_length() - 1
+        for index in indexes_of(lanes & ~use.settled):
             if doubt is None or use.doubts.get(index, UNUSED) == UNUSED:
                 use.doubts[index] = doubt
         use.settled |= lanes if doubt is None else 0

@@ -35,6 +35,10 @@ def each_lane(lanes: int) -> Iterator[int]:
         lanes &= lanes - 1
 
 
+def indexes_of(lanes: int) -> Iterator[int]:
+    return (lane.bit_length() - 1 for lane in each_lane(lanes))
+
+
 def combine(*parts: tuple[int, State]) -> State:
     """The state that has each part's definitions in that part's lanes."""
     merged: dict[Definition, int] = {}

@@ -16,6 +16,10 @@ Kind = Literal[
     "fp8",
     "wave-size",
     "header-not-included",
+    "macro",
+    "argument",
+    "empty-kernel",
+    "compiler",
 ]
 
 
@@ -26,3 +30,9 @@ class Subject(NamedTuple):
     row: str = ""  # in the probed tables
     size: int = 0  # of a wave, or of LDS in bytes
     together: tuple[str, ...] = ()  # the other rows of its statement, which a guard must cover too
+
+    @property
+    def takes_fp8(self) -> bool:
+        """Whether it is an operation on FP8 in whichever encoding the target has."""
+        is_operation = self.kind in ("builtin", "instruction", "intrinsic")
+        return is_operation and ("fp8" in self.name or "bf8" in self.name)

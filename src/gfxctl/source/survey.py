@@ -10,8 +10,8 @@ from itertools import islice
 from typing import Protocol
 
 from gfxctl.data.builtins import PREFIX
-from gfxctl.data.instructions import INTRINSIC, load_instructions
-from gfxctl.source import assembly, lds
+from gfxctl.data.instructions import INTRINSIC, has_operand, load_instructions
+from gfxctl.source import assembly, empty, lds, vectors
 from gfxctl.source.constants import KNOWN_WORDS, Constants, Scope
 from gfxctl.source.expansion import Memory, Outlines, Place, piece_at
 from gfxctl.source.files import ANY_SUBJECT
@@ -26,7 +26,6 @@ from gfxctl.source.tokens import Token
 
 UNUSED = "nothing calls it"  # a use, but no finding
 _UNBALANCED = "the brackets of this file do not balance, so scan may misjudge its functions"
-_DEVICE_WORDS = frozenset({"__global__", "__device__"})
 _DEVICE_CODE = re.compile(r"__(?:device|global)__|\b[A-Z][A-Z0-9]*_[A-Z0-9_]+\b|__attribute__")
 
 
@@ -54,7 +53,10 @@ class Survey:
 
     def run(self) -> None:
         for visit in self._unit.visits:
-            for place, live in self._outlines.at(visit, self._offsets(visit)).items():
+            places = self._outlines.at(visit, self._offsets(visit))
+            if self._unit.varies_by_target:
+                places |= empty.candidates(self._outlines, visit)
+            for place, live in places.items():
                 if lanes := live & ~self._memory.harmless.get(place.declaration, 0):
                     self._declaration(place, lanes)
         self._balanced = True
@@ -84,10 +86,10 @@ class Survey:
         spelt = sum(file.code.count("amdgcn", *part) for part in place.declaration.parts)
         is_plain = all(
             builds.table.is_universal(site.token.text)
-            and not (site.token.via or site.context.dead or _has_operand(site.token.text))
+            and not (site.token.via or site.context.dead or has_operand(site.token.text))
             for site in outline.sites
         )
-        if not is_plain or not 0 < spelt == len(outline.sites):
+        if not is_plain or len(place.declaration.parts) > 1 or not 0 < spelt == len(outline.sites):
             return False
         macros = file.offsets(self._memory.project.spellers(ANY_SUBJECT))
         return place not in self._outlines.at(place.visit, macros)
@@ -118,12 +120,7 @@ class Survey:
 
     def _is_gpu_code(self, visit: Visit) -> bool:
         """A folder may hold sources for other systems, whose #error says nothing about GPUs."""
-        return visit.file.tests_targets or self._has_device_code
-
-    @cached_property
-    def _has_device_code(self) -> bool:
-        files = (visit.file for visit in self._unit.visits)
-        return any(f.path.endswith((".hip", ".cu")) or _DEVICE_WORDS & f.words for f in files)
+        return visit.file.tests_targets or self._unit.has_device_code
 
     def _read(self, visit: Visit, outline: Outline, lanes: int) -> None:
         shared = defaultdict(list)
@@ -136,11 +133,23 @@ class Survey:
             elif text in ASM:
                 self._assembly(visit, site, lanes)
             elif text.startswith(PREFIX):
-                self._call(visit, site, Subject("builtin", text, row=text), lanes)
+                self._call(visit, site, subject := Subject("builtin", text, row=text), lanes)
+                if "wmma" in text or "mfma" in text:
+                    self._vectors(visit, site, lanes & ~self._ledger.mattering(subject))
             else:
                 shared[site.function].append(site)
         for function, sites in shared.items():
             self._lds(visit, function, sites, lanes)
+        for function in outline.functions:
+            if function.kernel and empty.is_left_empty(self._memory.project, visit.file, function):
+                self._empty_kernel(visit, function, lanes)
+
+    def _empty_kernel(self, visit: Visit, kernel: Function, lanes: int) -> None:
+        """Where nothing asks for the target, it is the build's own flags that empty it."""
+        self._depends_on_unit = True
+        if self._unit.varies_by_target and not self._reach.is_unused(visit, kernel, lanes):
+            token = Token("", kernel.flow.tokens[kernel.start].offset)
+            self._ledger.record(visit, token, Subject("empty-kernel", kernel.name), lanes, None)
 
     def _report(
         self, visit: Visit, site: Site, subject: Subject, lanes: int, token: Token | None = None
@@ -149,10 +158,11 @@ class Survey:
         ledger, token = self._ledger, token or site.token
         mattering = lanes & ledger.mattering(subject)
         is_builtin = subject.kind == "builtin"
-        if not (mattering or is_builtin):
+        is_kept = is_builtin or subject.takes_fp8
+        if not (mattering or is_kept):
             return
         wanted = lanes & ~ledger.settled(visit, token, subject)
-        if is_builtin and wanted & ~mattering:
+        if is_kept and wanted & ~mattering:
             ledger.record(visit, token, subject, wanted & ~mattering, None)
         if not wanted & mattering:
             return
@@ -222,7 +232,7 @@ class Survey:
     def _call(self, visit: Visit, site: Site, subject: Subject, lanes: int) -> None:
         """Of a builtin or an intrinsic, with the argument whose value some targets refuse."""
         name, code = subject.name, site.function.flow
-        position = load_instructions().position(name) if _has_operand(name) else None
+        position = load_instructions().position(name) if has_operand(name) else None
         is_call = position is not None and code.texts[site.index + 1] == "("
         argument = code.arguments(site.index + 1)[position:][:1] if is_call else []
         for lane in distinct_lanes(lanes):
@@ -240,6 +250,13 @@ class Survey:
                     if form := None if value is None else load_instructions().argument(name, value):
                         operand = Subject("operand", name, *form, together=(subject.row,))
                         self._report_instance(visit, site, operand, alike.alike, instance)
+
+    def _vectors(self, visit: Visit, site: Site, lanes: int) -> None:
+        for lane in distinct_lanes(lanes):
+            sizes = vectors.VectorSizes(self._outlines, lane)
+            if subject := sizes.wrong_argument(site):
+                self._report(visit, site, subject, lane.alike)
+            self._depends_on_unit |= sizes.looked_outside
 
     def _instances(
         self, visit: Visit, function: Function, lanes: int
@@ -355,17 +372,11 @@ class Survey:
         return self._encoding_counts[place]
 
 
-def _has_operand(name: str) -> bool:
-    """A quick test that spares most runs from loading the table of operands."""
-    return "dpp" in name or "lds" in name
-
-
 def _labelled(site: Site) -> str:
     """The name of the function that an asm label follows."""
     code, index = site.function.flow, site.index
-    opening = {end: start for start, end in code.closing.items()}
     while index > 0 and code.texts[index - 1] != ";":
-        index = opening.get(index - 1, index - 1)
+        index = code.opening.get(index - 1, index - 1)
         if code.texts[index] == "(" and code.texts[index - 1] not in ("__attribute__", "noexcept"):
             return code.texts[index - 1]
     return ""

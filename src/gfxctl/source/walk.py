@@ -29,6 +29,12 @@ _OTHER_LANGUAGES = (
 _LOOKS_LIKE_C = re.compile(
     rb"(?m)^[ \t]*#(?:include|define|pragma|ifn?def|endif)\b|__(?:global|device)__|__builtin_amdgcn"
 )
+# Assembly, LLVM's IR and OpenCL, which scan does not read. The first two may be a CPU's.
+_OTHER_DEVICE_CODE = (".s", ".asm", ".ll", ".cl")
+_FOR_AMD_GPUS = re.compile(
+    rb"(?mi)amd(?:gcn|hsa|gpu)|^[ \t]*(?:[sv]|ds|buffer|global|flat)_\w+\b(?!:)"
+)
+NOT_CXX = "is GPU code in a language that scan does not read"
 _SAMPLE = 1 << 20
 
 
@@ -65,18 +71,30 @@ def _check(path: str) -> None:
         )
     if (name := Path(path).name.lower()).endswith(SOURCES + HEADERS):
         return
-    try:
-        with Path(path).open("rb") as file:
-            start = file.read(_SAMPLE)
-    except OSError:
+    if (start := _beginning(path)) is None:
         return  # it is reported as unread
-    if name.endswith(_OTHER_LANGUAGES) or b"\0" in start or not _LOOKS_LIKE_C.search(start):
+    is_other = name.endswith(_OTHER_LANGUAGES + _OTHER_DEVICE_CODE[:-1])
+    if is_other or b"\0" in start or not _LOOKS_LIKE_C.search(start):
         hint = "Name sources or their folder. For a library or a wheel, use `gfxctl audit`."
         if name == "compile_commands.json":
             hint = "Pass it with -p."
         raise InputError(
             "not-a-source", f"{quoted(path, 200)} is not a C, C++, HIP or CUDA source.", hint
         )
+
+
+def _beginning(path: str) -> bytes | None:
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(_SAMPLE)
+    except OSError:
+        return None
+
+
+def _is_other_device_code(path: str) -> bool:
+    if not path.lower().endswith(_OTHER_DEVICE_CODE):
+        return False
+    return (start := _beginning(path)) is None or _FOR_AMD_GPUS.search(start) is not None
 
 
 def _walk(top: str, walked: set[str], problems: dict[str, str]) -> Iterator[str]:
@@ -116,4 +134,6 @@ def _walk(top: str, walked: set[str], problems: dict[str, str]) -> Iterator[str]
                 yield path
             elif is_source:
                 problems[entry.path] = "is not a regular file"
+            elif stat.S_ISREG(mode) and _is_other_device_code(entry.path):
+                problems[path] = NOT_CXX
         pending += reversed(folders)

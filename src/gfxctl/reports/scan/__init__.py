@@ -4,25 +4,29 @@ from __future__ import annotations
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, InputError, Notice
 from gfxctl.reports.report import Report
-from gfxctl.reports.scan.finding import BuiltinFinding
+from gfxctl.reports.scan.finding import BuiltinFinding, Compiled, Unread
 from gfxctl.reports.scan.judge import Judge
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.source.commands import Entry, Flags, read_database
+from gfxctl.source.commands import Entry, Flags, plain_entry, read_database
 from gfxctl.source.files import Project
 from gfxctl.source.predefined import Command, parse_define, parse_undefine
 from gfxctl.source.scanner import Scanner
+from gfxctl.source.state import indexes_of
 from gfxctl.source.walk import HEADERS, SOURCES, is_header, real_path, source_files
 from gfxctl.target import Target
 from gfxctl.verdicts.names import TargetNames
-from gfxctl.wording import counted, quoted, some
+from gfxctl.wording import counted, joined, quoted, some
+
+if TYPE_CHECKING:
+    from gfxctl.run.compiles import Compiles
 
 _NAMED = 3  # how many headers or files a warning names
 _NOT_CHECKED = (
@@ -32,6 +36,7 @@ _NOT_CHECKED = (
     "most operands and constraints of assembly",
     "headers that were not found",
 )
+_NOT_COMPILED = ("the host pass", "linking", "code that is the same for every target")
 
 Outlook = Literal["clear", "doubtful", "fails"]
 
@@ -48,6 +53,7 @@ class BuiltinUse:
 class UnreadSource:
     path: str
     reason: str
+    targets: tuple[str, ...]  # those for which it leaves the answer open
 
 
 @dataclass(frozen=True)
@@ -60,13 +66,19 @@ class Scan(Report):
     unread: tuple[UnreadSource, ...]
     outlook: dict[str, Outlook]  # by target
     not_checked: tuple[str, ...]
+    compiled: Compiled | None
     allow_uncertain: bool = field(metadata={"json": False})
+
+    @property
+    def standing(self) -> list[BuiltinFinding]:
+        """The findings that no compiler has cleared."""
+        return [finding for finding in self.findings if finding.confirmed is not False]
 
     @property
     def exit_code(self) -> int:
         if any(finding.certain for finding in self.findings):
             return EXIT_NO
-        is_open = self.unread or (self.findings and not self.allow_uncertain)
+        is_open = self.unread or (self.standing and not self.allow_uncertain)
         return EXIT_CANNOT_TELL if is_open else EXIT_YES
 
 
@@ -77,8 +89,13 @@ def scan(
     flags: Flags,
     allow_uncertain: bool = False,
     database: str | None = None,
+    compiles: Compiles | None = None,
 ) -> Scan:
     _check_flags(inquiry, flags)
+    flags = flags._replace(
+        include_folders=tuple(map(real_path, flags.include_folders)),
+        forced=tuple(real_path(n) if os.path.isfile(n) else n for n in flags.forced),  # noqa: PTH113
+    )
     problems: dict[str, str] = {}
     files = source_files(paths, problems)
     entries = [] if database is None else _entries(inquiry, database, files if paths else None)
@@ -91,23 +108,38 @@ def scan(
     @cache
     def command(own: Flags, named: tuple[str, ...]) -> Command:
         """An entry's flags, and after them those of the command line."""
-        wave = flags.wave or own.wave
         return Command(
-            judge.lanes(_targets(inquiry, targets, named), wave),
+            judge.lanes(_targets(inquiry, targets, named), flags.wave or own.wave),
             tuple(parse_define(text) for text in (*own.defines, *flags.defines)),
             tuple(map(parse_undefine, (*_not_defined(own, flags), *flags.undefines))),
-            tuple(map(real_path, (*own.include_folders, *flags.include_folders))),
-            (*own.forced, *(real_path(n) if os.path.isfile(n) else n for n in flags.forced)),  # noqa: PTH113
+            (*map(real_path, own.include_folders), *flags.include_folders),
+            (*own.forced, *flags.forced),
+            own.unknown,
+            is_hip=database is not None,
         )
 
-    compiled = list(dict.fromkeys((e.path, command(e.flags, e.targets)) for e in entries))
-    default = None if compiled else command(Flags(), ())
-    scanner = Scanner(project, judge.table, judge.builds, judge.matters)
+    built = {entry: command(entry.flags, entry.targets) for entry in entries}
+    default = None if built else command(Flags(), ())
+    scanner = Scanner(project, judge.table, judge.builds, judge.matters, compiles is not None)
     if default:
         scanner.scan_all(default)
+        built = {plain_entry(path): default for path, _ in scanner.unchecked}
     else:
-        scanner.scan_compiled(compiled)
-    return _report(inquiry, judge, scanner, project, allow_uncertain)
+        scanner.scan_compiled(list(dict.fromkeys((e.path, own) for e, own in built.items())))
+    compiled = None
+    unread: Unread = dict.fromkeys(problems.items(), (1 << len(judge.builds)) - 1)
+    if compiles:
+        from gfxctl.reports.scan.settling import settle
+
+        compiled = settle(inquiry, judge, scanner, built, flags, compiles, unread)
+    else:
+        unread |= {_unknown_flags(e): own.lanes for e, own in built.items() if own.unknown}
+    return _report(inquiry, judge, scanner, len(project.paths), unread, compiled, allow_uncertain)
+
+
+def _unknown_flags(entry: Entry) -> tuple[str, str]:
+    named = some([quoted(flag, 100) for flag in entry.flags.unknown], _NAMED)
+    return entry.path, f"is built with {named}, which scan understands only with --compiler"
 
 
 def _check_flags(inquiry: Inquiry, flags: Flags) -> None:
@@ -166,7 +198,13 @@ def _compiled(inquiry: Inquiry, files: list[str], entries: list[Entry]) -> list[
 
 
 def _report(
-    inquiry: Inquiry, judge: Judge, scanner: Scanner, project: Project, allow_uncertain: bool
+    inquiry: Inquiry,
+    judge: Judge,
+    scanner: Scanner,
+    file_count: int,
+    unread: Unread,
+    compiled: Compiled | None,
+    allow_uncertain: bool,
 ) -> Scan:
     findings: list[BuiltinFinding] = []
     reached: defaultdict[tuple[str, int, str], set[int]] = defaultdict(set)
@@ -175,31 +213,45 @@ def _report(
         findings += judge.findings(shown(path), line, subject, use)
         if subject.kind == "builtin":
             reached[shown(path), line, subject.name].update(use.doubts)
-    uses = [BuiltinUse(*place, judge.names(sorted(own))) for place, own in reached.items()]
-    unread = tuple(UnreadSource(_shown(p), why) for p, why in sorted(project.problems.items()))
-    missing = tuple(sorted(scanner.missing_headers))
-    inquiry.warn(*(Notice("unread-source", f"{each.path} {each.reason}.") for each in unread))
-    if missing and any(not finding.certain for finding in findings):
-        message = f"These headers were not found: {some(missing, _NAMED)}."
-        inquiry.warn(Notice("missing-headers", message, "Add -I to settle what they define."))
-    if judge.builds and not uses and scanner.saw_builtins:
-        message = "The sources name builtins, but none is reachable for these targets."
-        inquiry.warn(Notice("nothing-reachable", message, "Pass the -D flags of your build."))
-    names = judge.names(range(len(judge.builds)))
-    outlook: dict[str, Outlook] = dict.fromkeys(names, "doubtful" if unread else "clear")
-    for finding in sorted(findings, key=lambda each: each.certain):
-        outlook |= dict.fromkeys(finding.targets, "fails" if finding.certain else "doubtful")
-    return Scan(
-        names,
-        len(project.paths),
+    report = Scan(
+        judge.names(range(len(judge.builds))),
+        file_count,
         tuple(findings),
-        tuple(uses),
-        missing,
-        unread,
-        outlook,
-        _NOT_CHECKED,
+        tuple(BuiltinUse(*place, judge.names(sorted(own))) for place, own in reached.items()),
+        tuple(sorted(scanner.missing_headers)),
+        tuple(
+            UnreadSource(shown(path), reason, judge.names(indexes_of(lanes)))
+            for (path, reason), lanes in sorted(unread.items())
+        ),
+        {},
+        _NOT_COMPILED if compiled else _NOT_CHECKED,
+        compiled,
         allow_uncertain,
     )
+    inquiry.warn(*_warnings(report, scanner.saw_builtins))
+    return replace(report, outlook=_outlook(report))
+
+
+def _outlook(report: Scan) -> dict[str, Outlook]:
+    outlook: dict[str, Outlook] = dict.fromkeys(report.targets, "clear")
+    for each in report.unread:
+        outlook |= dict.fromkeys(each.targets, "doubtful")
+    for finding in sorted(report.standing, key=lambda each: each.certain):
+        outlook |= dict.fromkeys(finding.targets, "fails" if finding.certain else "doubtful")
+    return outlook
+
+
+def _warnings(report: Scan, saw_builtins: bool) -> Iterator[Notice]:
+    for each in report.unread:
+        only = f"That leaves the answer open for {joined(each.targets)}."
+        hint = None if each.targets == report.targets else only
+        yield Notice("unread-source", f"{each.path} {each.reason}.", hint)
+    if report.missing_headers and any(not finding.certain for finding in report.standing):
+        message = f"These headers were not found: {some(report.missing_headers, _NAMED)}."
+        yield Notice("missing-headers", message, "Add -I to settle what they define.")
+    if report.targets and not report.uses and saw_builtins:
+        message = "The sources name builtins, but none is reachable for these targets."
+        yield Notice("nothing-reachable", message, "Pass the -D flags of your build.")
 
 
 def _shown(path: str) -> str:

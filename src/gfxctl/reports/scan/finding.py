@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gfxctl.reports.scan.advice import Advice
 from gfxctl.source.subjects import Kind, Subject
 
 
@@ -24,7 +25,24 @@ class BuiltinFinding:
     counterparts: dict[str, str]  # by target
     message: str
     kind: Kind
+    confirmed: bool | None  # by --compiler; a finding that it cleared counts for nothing
+    replacements: dict[str, str]  # by target, the code to write instead
+    # A table that sets a matrix builtin beside its counterpart, by the first target that it fits.
+    porting: dict[str, tuple[str, ...]]
     subject: Subject = field(metadata={"json": False})
+
+
+@dataclass(frozen=True)
+class Compiled:
+    """What --compiler did. Each number counts pairs of a source and a target."""
+
+    compiler: str
+    pairs: int
+    whole: int
+    front_end_only: int
+
+
+Unread = dict[tuple[str, str], int]  # by path and reason, the lanes for which scan cannot tell
 
 
 class Fault(NamedTuple):
@@ -32,49 +50,54 @@ class Fault(NamedTuple):
 
     doubt: str | None = None
     fact: str = ""  # what the message says of that build, where its kind has more to say
+    is_silent: bool = False  # it compiles, so no compile can clear it
 
 
-def message(
+def finding(
+    path: str,
+    line: int,
     subject: Subject,
     macro: str | None,
-    targets: Sequence[str],
+    targets: tuple[str, ...],
     fault: Fault,
-    guard: str | None,
-    counterparts: Mapping[str, str],
-) -> str:
-    sentences = [_problem(subject, macro, ", ".join(targets), fault)]
-    if guard:
-        after = ", after including gfxctl's header" if "GFXCTL_" in guard else ""
-        sentences.append(f"Guard it with `#if {guard}`{after}.")
-    for other in dict.fromkeys(counterparts.values()):
-        having = ", ".join(name for name in counterparts if counterparts[name] == other)
-        sentences.append(f"The counterpart on {having} is {other}.")
-    return " ".join(sentences)
+    advice: Advice,
+    confirmed: bool | None,
+) -> BuiltinFinding:
+    name, where = subject.name, ", ".join(targets)
+    name += f" (from {macro})" if macro and subject.kind != "lds" else ""
+    if confirmed is False:
+        problem = f"{name} does not stop the build for {where}: the compiler took it."
+    else:
+        problem = _OWN_WORDS.get(subject.kind, _stopping)(subject, name, where, fault)
+    return BuiltinFinding(
+        path,
+        line,
+        subject.name,
+        targets,
+        not fault.doubt,
+        fault.doubt,
+        macro,
+        advice.guard,
+        dict(advice.counterparts),
+        " ".join((problem, *advice.sentences)),
+        subject.kind,
+        confirmed,
+        dict(advice.replacements),
+        dict(advice.porting),
+        subject,
+    )
 
 
-def _problem(subject: Subject, macro: str | None, where: str, fault: Fault) -> str:
-    kind, name, detail = subject.kind, subject.name, subject.detail
-    name += f" (from {macro})" if macro and kind != "lds" else ""
-    unsure = f"; not certain, as {fault.doubt}" if fault.doubt else ""
-    fails = f"{'may' if fault.doubt else 'does'} not compile for {where}"
-    if kind == "wave-size":
-        fixes = "assumes a wave size of" if detail else "fixes the wave size at"
-        return (
-            f"{name} {fixes} {subject.size}, but the waves of {where} have {fault.fact}. That "
-            "compiles, and can give wrong results. Use warpSize, or choose the value by target."
-        )
-    if kind == "fp8":
-        return (
-            f"{name} is {detail} FP8, but the FP8 hardware of {where} is {fault.fact}. The same "
-            "bits mean other numbers there, and HIP's type may not even compile. Choose it with "
-            f"`#if GFXCTL_HAS_FP8_{fault.fact}`, after including gfxctl's header."
-        )
-    if kind == "header-not-included":
-        return (
-            f"{name} is tested where no header has defined it, so it is 0 for {where}, and "
-            f"the code that it guards is left out without a word{unsure}. Include the header "
-            "that `gfxctl header -o gfxctl.h` writes."
-        )
+def _unsure(fault: Fault) -> str:
+    return f"; not certain, as {fault.doubt}" if fault.doubt else ""
+
+
+def _stopping(subject: Subject, name: str, where: str, fault: Fault) -> str:
+    kind, detail, unsure = subject.kind, subject.detail, _unsure(fault)
+    does_not = "may not" if fault.doubt else "does not"
+    fails = f"{does_not} compile for {where}"
+    if kind == "compiler":
+        return f"clang refuses this for {where}: {detail}."
     if kind in ("error", "static-assert"):
         stops = "may stop" if fault.doubt else "stops"
         return f"{name} {stops} the build for {where}{f' ({detail})' if detail else ''}{unsure}."
@@ -84,8 +107,64 @@ def _problem(subject: Subject, macro: str | None, where: str, fault: Fault) -> s
             f"{fault.fact}, so it {fails}{unsure}."
         )
     if kind == "library":
-        return (
-            f"{name} {'may' if fault.doubt else 'does'} not work for {where}: {fault.fact}{unsure}."
-        )
+        return f"{name} {does_not} work for {where}: {fault.fact}{unsure}."
+    if kind == "argument":
+        return f"This call of {name} {fails}: {detail}{unsure}."
     what = f"{name} with {detail}" if kind == "operand" else name
     return f"{what} {fails}{unsure}.{f' {fault.fact}' if fault.fact else ''}"
+
+
+def _wave_size(subject: Subject, name: str, where: str, fault: Fault) -> str:
+    fixes = "assumes a wave size of" if subject.detail else "fixes the wave size at"
+    return (
+        f"{name} {fixes} {subject.size}, but the waves of {where} have {fault.fact}. That "
+        "compiles, and can give wrong results. Use warpSize, or choose the value by target."
+    )
+
+
+def _wave_macro(subject: Subject, name: str, where: str, fault: Fault) -> str:
+    effect = "an #if takes it for 0, and code" if subject.detail else "this"
+    return (
+        f"{fault.fact} do not define {name}, so {effect} {'may' if fault.doubt else 'does'} not "
+        f"compile for {where}{_unsure(fault)}. Use warpSize, or choose a constant by target."
+    )
+
+
+def _fp8(subject: Subject, name: str, where: str, fault: Fault) -> str:
+    if not subject.detail:
+        return (
+            f"{name} uses each target's own FP8, which is {fault.fact}. The same bits mean other "
+            "numbers, and the largest value differs. Choose the scales, limits and stored data "
+            "with `#if GFXCTL_HAS_FP8_FNUZ` and its `#else`, after including gfxctl's header."
+        )
+    return (
+        f"{name} is {subject.detail} FP8, but the FP8 hardware of {where} is {fault.fact}. The "
+        "same bits mean other numbers there, and HIP's type may not even compile. Guard it with "
+        f"`#if GFXCTL_HAS_FP8_{subject.detail}`, after including gfxctl's header, and use the "
+        f"{fault.fact} type in its `#else`, on data that is converted to it."
+    )
+
+
+def _no_header(subject: Subject, name: str, where: str, fault: Fault) -> str:
+    return (
+        f"{name} is tested where no header has defined it, so it is 0 for {where}, and "
+        f"the code that it guards is left out without a word{_unsure(fault)}. Include the header "
+        "that `gfxctl header -o gfxctl.h` writes."
+    )
+
+
+def _empty(subject: Subject, name: str, where: str, fault: Fault) -> str:
+    return (
+        f"The preprocessor leaves the kernel {name} empty for {where}, so a launch there succeeds "
+        "and computes nothing. Add an `#else` that does the same work another way, or that calls "
+        "__builtin_trap() if the host never launches it there."
+    )
+
+
+_OWN_WORDS: dict[Kind, Callable[[Subject, str, str, Fault], str]] = {
+    "wave-size": _wave_size,
+    "macro": _wave_macro,
+    "fp8": _fp8,
+    "header-not-included": _no_header,
+    "empty-kernel": _empty,
+}

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from gfxctl.data.builtins import PREFIX, BuiltinTable, clangs, load_table
+from gfxctl.data.builtins import BuiltinTable, clangs, load_table
 from gfxctl.data.includes import load_includes
-from gfxctl.data.instructions import load_instructions
+from gfxctl.data.instructions import table_of
 from gfxctl.errors import Notice
-from gfxctl.reports.scan.finding import BuiltinFinding, Fault, message
+from gfxctl.reports.scan.advice import Advice, advice
+from gfxctl.reports.scan.finding import BuiltinFinding, Fault, finding
 from gfxctl.run.features import architectures, hardware_features, lds_sizes
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.source.advice import counterpart, guard, jointly
 from gfxctl.source.gates import LDS_MACRO
-from gfxctl.source.marks import FNUZ, OCP
+from gfxctl.source.guards import guard, jointly
+from gfxctl.source.marks import FNUZ, IN_DIRECTIVE, OCP
 from gfxctl.source.predefined import Build
 from gfxctl.source.scanner import Use
 from gfxctl.source.subjects import Subject
@@ -24,6 +25,7 @@ from gfxctl.verdicts.builtins import nearest_builtin, probed_as
 from gfxctl.verdicts.questions import Question
 
 _SILENT = "it may be harmless, or give wrong results"
+_CLEARED = "the compiler took it"
 _UNPROBED = "gfxctl has no probe of it there"
 
 
@@ -38,7 +40,7 @@ class Judge:
         self._lanes: dict[tuple[Target, int, bool], int] = {}
         self._faults: dict[tuple[Subject, int], Fault | None] = {}
         self._guards: dict[object, str | None] = {}
-        self._counterparts: dict[tuple[str, int], str | None] = {}
+        self._advised: dict[object, Advice] = {}
 
     def lanes(self, targets: Iterable[Target], wave: int | None) -> int:
         """A bit for each of these builds. A `wave` of 0 is known to be each target's default."""
@@ -66,36 +68,47 @@ class Judge:
     def matters(self, subject: Subject, index: int) -> bool:
         return self._fault(subject, index) is not None
 
+    def may_stop(self, subject: Subject, index: int) -> bool:
+        """Whether it may stop that build, so that a compiler can confirm or clear it."""
+        return (fault := self._fault(subject, index)) is not None and not fault.is_silent
+
     def findings(
         self, path: str, line: int, subject: Subject, use: Use
     ) -> Iterator[BuiltinFinding]:
         alike = defaultdict(list)
         for index, doubt in sorted(use.doubts.items()):
-            if doubt != UNUSED and (fault := self._fault(subject, index)):
+            confirmed = use.confirmed.get(index)
+            if (doubt != UNUSED or confirmed) and (fault := self._fault(subject, index)):
                 doubts = ", and ".join(filter(None, (fault.doubt, doubt)))
-                alike[doubts, fault.fact].append(index)
-        for (doubt, fact), indexes in sorted(alike.items()):
-            targets, condition = self.names(indexes), self._guard(subject, indexes)
-            instead = {
-                str(self.builds[index].target): other
-                for index in indexes
-                if subject.kind == "builtin" and (other := self._counterpart(subject.name, index))
-            }
-            text = message(subject, use.macro, targets, Fault(doubt, fact), condition, instead)
-            yield BuiltinFinding(
-                path,
-                line,
-                subject.name,
-                targets,
-                not doubt,
-                doubt or None,
-                use.macro,
-                condition,
-                instead,
-                text,
-                subject.kind,
-                subject,
-            )
+                doubts = {None: doubts, True: "", False: _CLEARED}[confirmed]
+                alike[doubts, fault.fact, confirmed].append(index)
+        for (doubt, fact, confirmed), indexes in sorted(alike.items(), key=lambda e: e[0][:2]):
+            advice = Advice() if confirmed is False else self._advice(subject, indexes)
+            targets, fault = self.names(indexes), Fault(doubt or None, fact)
+            yield finding(path, line, subject, use.macro, targets, fault, advice, confirmed)
+        if subject.takes_fp8:
+            yield from self._two_encodings(path, line, subject, use)
+
+    def _two_encodings(
+        self, path: str, line: int, subject: Subject, use: Use
+    ) -> Iterator[BuiltinFinding]:
+        """One line that compiles for targets of both FP8 encodings computes two things."""
+        having = defaultdict(list)
+        for index, doubt in sorted(use.doubts.items()):
+            if doubt != UNUSED and not self.matters(subject, index):
+                having[_encoding(self.builds[index])].append(index)
+        if having[FNUZ] and having[OCP]:
+            parts = (f"{name} on {', '.join(self.names(having[name]))}" for name in (FNUZ, OCP))
+            fault, targets = Fault(_SILENT, " and ".join(parts)), sorted(having[FNUZ] + having[OCP])
+            both = Subject("fp8", subject.name)
+            yield finding(path, line, both, use.macro, self.names(targets), fault, Advice(), None)
+
+    def _advice(self, subject: Subject, indexes: list[int]) -> Advice:
+        builds = [self.builds[index] for index in indexes]
+        key = (subject, *indexes)
+        if key not in self._advised:
+            self._advised[key] = advice(subject, builds, self._guard(subject, indexes))
+        return self._advised[key]
 
     def _guard(self, subject: Subject, indexes: list[int]) -> str | None:
         if subject.kind == "lds":
@@ -116,16 +129,9 @@ class Judge:
         if key not in self._guards:
             processors = self._inquiry.catalog.processors
             variants = {name: p.variant_of for name, p in processors.items() if p.variant_of}
-            table, row = jointly([(_table(row), row) for row in (subject.row, *subject.together)])
+            table, row = jointly([(table_of(row), row) for row in (subject.row, *subject.together)])
             self._guards[key] = guard(table, self._features, row, wave, variants)
         return self._guards[key]
-
-    def _counterpart(self, builtin: str, index: int) -> str | None:
-        if (builtin, index) not in self._counterparts:
-            build = self.builds[index]
-            found = counterpart(self.table, builtin, build.probed, build.wave)
-            self._counterparts[builtin, index] = found
-        return self._counterparts[builtin, index]
 
     def _fault(self, subject: Subject, index: int) -> Fault | None:
         if (subject, index) not in self._faults:
@@ -133,15 +139,22 @@ class Judge:
         return self._faults[subject, index]
 
     def _new_fault(self, subject: Subject, build: Build) -> Fault | None:
-        if subject.kind in ("error", "static-assert", "header-not-included"):
+        if subject.kind in ("error", "static-assert", "argument", "compiler"):
             return Fault()
+        if subject.kind == "header-not-included":
+            return Fault(is_silent=True)
+        if subject.kind == "empty-kernel":
+            return Fault("the host may never launch it there", is_silent=True)
+        if subject.kind == "macro":
+            doubt = "older compilers define it"
+            return Fault(doubt, self.table.title, is_silent=subject.detail == IN_DIRECTIVE)
         if subject.kind == "lds":
             return self._lds(subject.size, build)
         if subject.kind == "wave-size":
             return self._wave(subject.size, build)
         if subject.kind == "fp8":
-            own = [name for name in (FNUZ, OCP) if build.guards[f"GFXCTL_HAS_FP8_{name}"]]
-            return Fault(_SILENT, own[0]) if own and subject.detail not in own else None
+            own = _encoding(build)
+            return Fault(_SILENT, own, is_silent=True) if own and own != subject.detail else None
         if subject.kind == "library":
             return self._library(subject.name, build.target)
         return self._probed(subject, build)
@@ -157,7 +170,7 @@ class Judge:
             return None
         can_switch = size in self.table.waves[build.probed] and not build.wave_is_given
         unless = f" without -mwavefrontsize{size} (see --wave-size)" if can_switch else ""
-        return Fault(_SILENT, f"{build.wave} lanes{unless}")
+        return Fault(_SILENT, f"{build.wave} lanes{unless}", is_silent=True)
 
     def _library(self, header: str, target: Target) -> Fault | None:
         inquiry = self._inquiry
@@ -168,16 +181,18 @@ class Judge:
         if verdict.status not in ("unsupported", "unknown"):
             return None
         title, rocm = inquiry.catalog.component(library.component).title, inquiry.version("rocm")
-        if verdict.status == "unknown":
-            return Fault("the data does not say", f"{title} of ROCm {rocm} may lack it")
         refuses = library.refuses_from is not None and rocm >= library.refuses_from
+        if verdict.status == "unknown":
+            return Fault(
+                "the data does not say", f"{title} of ROCm {rocm} may lack it", not refuses
+            )
         doubt = None if refuses else library.doubt
         if refuses and verdict.basis == "assumed":
             doubt = "that is assumed from an earlier release"
-        return Fault(doubt, f"{title} of ROCm {rocm} does not support it")
+        return Fault(doubt, f"{title} of ROCm {rocm} does not support it", not refuses)
 
     def _probed(self, subject: Subject, build: Build) -> Fault | None:
-        table, row, processor = _table(subject.row), subject.row, build.probed
+        table, row, processor = table_of(subject.row), subject.row, build.probed
         if row not in table.names:
             return Fault(_unknown(subject, table))
         outcome, compiles, refuses = table.result(row, processor, build.wave)
@@ -196,8 +211,8 @@ class Judge:
         return Fault(f"it compiles only with -mwavefrontsize{waves[0]} (see --wave-size)")
 
 
-def _table(row: str) -> BuiltinTable:
-    return load_table() if row.startswith(PREFIX) else load_instructions().table
+def _encoding(build: Build) -> str | None:
+    return next((name for name in (FNUZ, OCP) if build.guards[f"GFXCTL_HAS_FP8_{name}"]), None)
 
 
 def _unknown(subject: Subject, table: BuiltinTable) -> str:

@@ -1,21 +1,13 @@
-"""What to do about code that a target refuses: the guard to use, and another builtin."""
+"""The #if that admits just the targets on which some code compiles."""
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from gfxctl.data.builtins import BACK_END, COMPILES, PREFIX, BuiltinTable
 from gfxctl.source.gates import Feature, target_macro
 from gfxctl.source.predefined import family_macro
-
-_MATRIX = re.compile(
-    rf"{PREFIX}(?P<unit>mfma|wmma|smfmac|swmmac)_(?P<result>b?[fi]\d+)_"
-    r"(?P<tile>\d+x\d+)x(?P<depth>\d+)_?(?P<input>.+?)(?:_1k|_tied)?(?:_w32|_w64)?(?:_gfx12)?"
-)
-# sudot is sdot with a flag for each operand's sign.
-_RENAMINGS = (("_w32", "_w64"), ("_w64", "_w32"), ("_sdot", "_sudot"), ("_sudot", "_sdot"))
 
 
 def guard(
@@ -99,32 +91,3 @@ def _cover(targets: list[str], sets: Mapping[str, set[str]], spare: Collection[s
             terms.append(term)
             left -= members
     return [*terms, *(f"defined({target_macro(target)})" for target in targets if target in left)]
-
-
-def counterpart(table: BuiltinTable, builtin: str, target: str, wave: int) -> str | None:
-    """The builtin for the same operation and types that compiles there, in the nearest shape."""
-    candidates = [builtin.replace(old, new) for old, new in _RENAMINGS if old in builtin]
-    if own := _MATRIX.fullmatch(builtin):
-        alike = [
-            other
-            for name in sorted(table.names)
-            if (other := _MATRIX.fullmatch(name)) and _operation(other) == _operation(own)
-        ]
-        alike.sort(
-            key=lambda other: (
-                other["tile"] != own["tile"],
-                int(other["depth"]) < int(own["depth"]),  # shallow MFMAs hold several blocks
-                abs(int(other["depth"]) - int(own["depth"])),
-                ("_tied" in other[0]) != ("_tied" in builtin),
-            )
-        )
-        candidates += [other[0] for other in alike]
-    if table.result(builtin, target, wave).outcome in ("compiles", "unknown"):
-        return None
-    compiling = (c for c in candidates if table.result(c, target, wave).outcome == "compiles")
-    return next(compiling, None)
-
-
-def _operation(match: re.Match[str]) -> tuple[bool, str, str]:
-    is_sparse = match["unit"].startswith("s")
-    return is_sparse, match["result"], match["input"].replace("iu", "i")

@@ -1,0 +1,216 @@
+"""Let a compiler confirm or clear what scan found, and add the errors that scan cannot see."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gfxctl.errors import Notice
+from gfxctl.reports.scan.finding import Compiled, Unread
+from gfxctl.reports.scan.judge import Judge
+from gfxctl.run.compiles import Compiles, Job, Outcome
+from gfxctl.run.inquiry import Inquiry
+from gfxctl.source.commands import Entry, Flags
+from gfxctl.source.diagnostics import Error, Line
+from gfxctl.source.predefined import Command
+from gfxctl.source.scanner import Occurrence, Scanner, Use
+from gfxctl.source.state import indexes_of
+from gfxctl.source.subjects import Subject
+from gfxctl.source.unchecked import Unchecked
+from gfxctl.source.walk import is_header
+
+_LDS_SIZE = re.compile(r"local memory \((\d+)\)")
+_WRONG_VECTOR = re.compile(r"cannot initialize a parameter of type .*\(vector of ")
+_NO_TARGET = "compiles for none of the targets, so it may lack flags that -p, -I or -D can give."
+_WAVE_FLAGS = {32: "-mno-wavefrontsize64", 64: "-mwavefrontsize64"}
+
+
+@dataclass
+class Source:
+    """A file with the command that builds it, and what came of that in each build."""
+
+    entry: Entry
+    unchecked: Unchecked
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+
+    @property
+    def is_header(self) -> bool:
+        """Compiled alone, a header instantiates nothing, so its success clears nothing."""
+        return is_header(self.entry.path)
+
+
+def settle(
+    inquiry: Inquiry,
+    judge: Judge,
+    scanner: Scanner,
+    built: Mapping[Entry, Command],
+    flags: Flags,
+    compiles: Compiles,
+    unread: Unread,
+) -> Compiled:
+    """It adds to the scanner's uses, and to `unread` the builds of which clang cannot tell."""
+    sources = [
+        Source(entry, unchecked)
+        for entry, command in built.items()
+        if (unchecked := scanner.unchecked.get((entry.path, command)))
+    ]
+
+    def run(wanted: list[tuple[Source, int, bool]]) -> list[bool]:
+        jobs = [_job(source.entry, flags, judge, index, whole) for source, index, whole in wanted]
+        for (source, index, _), outcome in zip(wanted, compiles.run(jobs), strict=True):
+            source.outcomes[index] = outcome
+        return [job.whole for job in jobs]
+
+    settling = _Settling(scanner.uses, judge)
+    ran = run([each for source in sources for each in settling.wanted(source)])
+    # An error of C++ is the target's fault only if another target has none.
+    ran += run(
+        [
+            (source, index, False)
+            for source in sources
+            if _has_plain_errors(source) and not _has_control(source)
+            for index in indexes_of(source.unchecked.lanes)
+            if index not in source.outcomes
+        ]
+    )
+    for source in sources:
+        for index, outcome in source.outcomes.items():
+            if reason := outcome.unanswered or settling.take_errors(source, index):
+                key = source.entry.path, reason
+                unread[key] = unread.get(key, 0) | 1 << index
+    settling.clear(sources)
+    if compiles.lacks_hip and any(_NO_TARGET in reason for _, reason in unread):
+        message = "The compiler finds no HIP headers."
+        inquiry.warn(Notice("no-hip-headers", message, "If the code needs them, set ROCM_PATH."))
+    pairs = sum(source.unchecked.lanes.bit_count() for source in sources)
+    return Compiled(compiles.compiler.name, pairs, sum(ran), len(ran) - sum(ran))
+
+
+def _job(entry: Entry, flags: Flags, judge: Judge, index: int, whole: bool) -> Job:
+    build = judge.builds[index]
+    can_choose = flags.wave and len(judge.table.waves.get(build.probed, ())) > 1
+    wave = [_WAVE_FLAGS[build.wave]] if can_choose else []
+    arguments = (*entry.arguments, *flags.arguments, *wave)
+    return Job(entry.path, entry.folder, arguments, build.target, whole)
+
+
+def _has_plain_errors(source: Source) -> bool:
+    return any(not e.is_about_the_target for each in source.outcomes.values() for e in each.errors)
+
+
+def _has_control(source: Source) -> bool:
+    """Whether the flags and headers are shown to be enough for some target."""
+    answered = (each for each in source.outcomes.values() if not each.unanswered)
+    return any(all(error.is_about_the_target for error in each.errors) for each in answered)
+
+
+class _Settling:
+    def __init__(self, uses: dict[Occurrence, Use], judge: Judge) -> None:
+        self._uses = uses
+        self._faulty: defaultdict[str, dict[Occurrence, int]] = defaultdict(dict)  # with lanes
+        self._on_line: defaultdict[Line, list[Occurrence]] = defaultdict(list)
+        self._lanes: defaultdict[str, int] = defaultdict(int)  # by file, those with a fault
+        for each, use in uses.items():
+            self._on_line[each.path, each.line].append(each)
+            if lanes := sum(1 << n for n in use.doubts if judge.may_stop(each.subject, n)):
+                self._faulty[each.path][each] = lanes
+                self._lanes[each.path] |= lanes
+
+    def wanted(self, source: Source) -> Iterator[tuple[Source, int, bool]]:
+        """Its doubtful builds, each with whether the back end must run."""
+        _, files, front, back = source.unchecked
+        if source.is_header:
+            front = back = 0
+        for path, lanes in files.items():
+            back |= lanes & self._lanes[path]
+        for index in indexes_of(front | back):
+            yield source, index, bool(back >> index & 1)
+
+    def take_errors(self, source: Source, index: int) -> str | None:
+        """Returns why the build's failure may not be the target's fault."""
+        has_control, doubtful = _has_control(source), list[Error]()
+        is_taken = False
+        for error in source.outcomes[index].errors:
+            proven = [*self._proven(error, source, index, has_control)]
+            if not proven and (has_control or self._is_about_the_target(error)):
+                proven = [self._new(error, source)]
+            for each in proven:
+                use = self._uses.setdefault(each, Use(None))
+                use.doubts.setdefault(index, None)
+                use.confirmed[index] = True
+            is_taken |= bool(proven)
+            doubtful += [] if proven else [error]
+        if is_taken or not doubtful:
+            return None
+        first = doubtful[0]
+        where = "".join(f" at {Path(path).name}:{line}" for path, line in first.lines[:1])
+        return f"{_NO_TARGET} clang says{where}: {first.text}"
+
+    def _is_about_the_target(self, error: Error) -> bool:
+        is_builtin = any(
+            each.subject.kind == "builtin" for line in error.lines for each in self._on_line[line]
+        )
+        return error.is_about_the_target or bool(is_builtin and _WRONG_VECTOR.match(error.text))
+
+    def _proven(
+        self, error: Error, source: Source, index: int, has_control: bool
+    ) -> Iterator[Occurrence]:
+        """The findings that this error is about."""
+        if (size := _LDS_SIZE.match(error.text)) and error.lines:
+            path, line = error.lines[0]  # the kernel's, and its arrays come next
+            arrays = (
+                each
+                for each, lanes in self._faulty[path].items()
+                if lanes >> index & 1 and each.subject.kind == "lds" and each.line >= line
+            )
+            yield from (each for each in sorted(arrays)[:1] if each.subject.size <= int(size[1]))
+            return
+        for place in dict.fromkeys((*error.lines, *error.context)):
+            for each in self._on_line[place]:
+                is_faulty = self._faulty[each.path].get(each, 0) >> index & 1
+                is_placed = (place in error.lines) != (each.subject.kind == "library")
+                if is_faulty and is_placed and _fits(error, each.subject, has_control):
+                    yield each
+
+    def _new(self, error: Error, source: Source) -> Occurrence:
+        """At the nearest line that is the project's own."""
+        lines = (*error.lines, *error.context)
+        path, line = next(
+            (e for e in lines if e[0] in source.unchecked.files), (source.entry.path, 1)
+        )
+        where = "" if lines else "; clang names no line"
+        if lines and lines[0] != (path, line):
+            where = f" (at {lines[0][0]}:{lines[0][1]})"
+        builtins = (e.subject for e in self._on_line[path, line] if e.subject.kind == "builtin")
+        name = next((each.name for each in builtins if _WRONG_VECTOR.match(error.text)), "error")
+        return Occurrence(path, line, Subject("compiler", name, error.text + where))
+
+    def clear(self, sources: Sequence[Source]) -> None:
+        """A finding is cleared once every source that reads its file has compiled."""
+        passed, unsettled = defaultdict[str, int](int), defaultdict[str, int](int)
+        for source in sources:
+            good = sum(1 << n for n, each in source.outcomes.items() if each == Outcome())
+            for path, lanes in source.unchecked.files.items():
+                passed[path] |= lanes & good
+                unsettled[path] |= lanes if source.is_header else lanes & ~good
+        for path, faulty in self._faulty.items():
+            for each, lanes in faulty.items():
+                for index in indexes_of(lanes & passed[path] & ~unsettled[path]):
+                    self._uses[each].confirmed[index] = False
+
+
+def _fits(error: Error, subject: Subject, has_control: bool) -> bool:
+    """Whether an error on the subject's line is the one that the subject would cause."""
+    is_assertion = error.text.startswith(("static assertion", "static_assert"))
+    if _WRONG_VECTOR.match(error.text):
+        return subject.kind in ("builtin", "argument")
+    if subject.kind in ("builtin", "macro"):
+        return f"'{subject.name}'" in error.text or error.in_back_end
+    if subject.kind in ("instruction", "intrinsic", "operand"):
+        return error.is_about_the_target
+    if subject.kind == "library":
+        return is_assertion or has_control
+    return subject.kind == "error" or (subject.kind == "static-assert" and is_assertion)
