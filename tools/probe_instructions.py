@@ -197,6 +197,8 @@ class CodeGenerator:
         for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"):
             self.call(f"InitializeAMDGPU{part}")
         self._context = self.call("ContextCreate")
+        self._handler = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(self._diagnose)
+        self.call("ContextSetDiagnosticHandler", self._context, self._handler, None)
         self._names = re.findall(rb"llvm\.amdgcn\.([\w.]+)\0", Path(library).read_bytes())
 
     def call(self, name, *arguments, returns=ctypes.c_void_p):
@@ -204,6 +206,14 @@ class CodeGenerator:
         function.restype = returns
         result = function(*arguments)
         return ctypes.c_void_p(result) if returns is ctypes.c_void_p else result
+
+    def _diagnose(self, diagnostic, _):
+        """From version 23 on, LLVM goes on after an error unless a handler ends the process."""
+        severity = self.call(
+            "GetDiagInfoSeverity", ctypes.c_void_p(diagnostic), returns=ctypes.c_int
+        )
+        if severity == 0:  # LLVMDSError
+            os._exit(1)
 
     def parse(self, text):
         size, module = ctypes.c_size_t(len(text)), ctypes.c_void_p()
@@ -291,12 +301,15 @@ def kernel(declaration, constants):
         else:
             arguments.append(f"{text} %a{position}")
             parameters.append(arguments[-1])
+    if ".permlane64" in name:  # of a value that all lanes share, it is folded away
+        arguments = ["i32 %lane"]
     call = f"call {result} @{name}({', '.join(arguments)})"
     if result != "void" and ".atomic." not in name:
         call = f"%r = {call}\nstore volatile {result} %r, ptr addrspace(1) %out"
     return (
         f"declare {declaration}\n"
-        f"define amdgpu_kernel void @k({', '.join(parameters)}) {{\n{call}\nret void\n}}\n"
+        f"define amdgpu_kernel void @k({', '.join(parameters)}) {{\n"
+        f"%lane = call i32 @llvm.amdgcn.workitem.id.x()\n{call}\nret void\n}}\n"
     )
 
 

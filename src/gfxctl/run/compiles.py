@@ -4,35 +4,30 @@ from __future__ import annotations
 
 import os
 import signal
-import sys
-import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from gfxctl.host.process import run_child, stop_children
 from gfxctl.run.compiler_probe import Compiler
+from gfxctl.run.signals import signals_held
 from gfxctl.source.diagnostics import Error, errors, located
 from gfxctl.target import Target
 
-# ROCm's device libraries are left out, as they are only linked in, and may lack the target.
-_DEVICE_PASS = ("--offload-device-only", "-nogpulib", "-S", "-Qunused-arguments")
+_POLL_SECONDS = 0.1
+_DEVICE_PASS = ("--offload-device-only", "-S", "-Qunused-arguments")
 _PLAIN_ERRORS = ("-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics")
 _OBJECT_FILE = ("-Xclang", "-emit-obj")
 _NO_BACK_END = ("-Xclang", "-emit-llvm-only", "-Xclang", "-disable-llvm-passes")
 _IR_WITH_LINES = ("-emit-llvm", "-gline-tables-only")
-# What clang's __clang_hip_runtime_wrapper.h would define, if it had found HIP.
-_WITHOUT_HIP = (
-    "-nogpuinc",
-    *(
-        f"-D__{w}__=__attribute__(({w}))"
-        for w in ("host", "device", "global", "shared", "constant")
-    ),
-)
+# Had clang found HIP, its __clang_hip_runtime_wrapper.h would define these.
+_KEYWORDS = ("host", "device", "global", "shared", "constant")
+_WITHOUT = {
+    "HIP runtime": ("-nogpuinc", *(f"-D__{w}__=__attribute__(({w}))" for w in _KEYWORDS)),
+    "ROCm device library": ("-nogpulib",),
+}
 
 
 class Job(NamedTuple):
@@ -50,48 +45,29 @@ class Outcome(NamedTuple):
     unanswered: str | None = None  # why clang gave no answer; it completes "FILE ..."
 
 
-@contextmanager
-def _ended_by_signals() -> Iterator[None]:
-    """Python's own answer to SIGTERM is to die at once, which would leave the compilers running."""
-    is_main = threading.current_thread() is threading.main_thread()
-    with ExitStack() as stack:
-        for each in signal.Signals if is_main else ():
-            if each.name in ("SIGTERM", "SIGHUP") and signal.getsignal(each) == signal.SIG_DFL:
-                signal.signal(each, lambda number, _: sys.exit(128 + number))
-                stack.callback(signal.signal, each, signal.SIG_DFL)
-        yield
-
-
 class Compiles:
     def __init__(self, compiler: Compiler, timeout: float, progress: Callable[[str], None]) -> None:
         self.compiler = compiler
         self._timeout, self._progress = timeout, progress
-        self._finds_hip: dict[tuple[str, tuple[str, ...]], bool] = {}
-
-    @property
-    def lacks_hip(self) -> bool:
-        return not all(self._finds_hip.values())
+        self.lacks_hip = False  # whether some compile went without HIP's headers
 
     def run(self, jobs: Sequence[Job]) -> list[Outcome]:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        futures: list[Future[Outcome]] = []
-        with (
-            _ended_by_signals(),
-            TemporaryDirectory() as scratch,
-            ThreadPoolExecutor(cores) as pool,
-        ):
-            try:
-                outputs = (Path(scratch, str(number)) for number in range(len(jobs)))
-                futures += (pool.submit(self._outcome, *e) for e in zip(jobs, outputs, strict=True))
-                for number, (job, future) in enumerate(zip(jobs, futures, strict=True), 1):
-                    name = Path(job.path).name
-                    self._progress(f"Compile {number} of {len(jobs)}: {name} for {job.target}")
-                    future.result()
-            finally:  # Ctrl-C does not reach the compilers, and a thread may be starting one
-                pool.shutdown(wait=False, cancel_futures=True)
-                while not all(future.done() for future in futures):
-                    stop_children()
-                    time.sleep(0.01)
+        with signals_held() as signals, TemporaryDirectory() as scratch:
+            pool = ThreadPoolExecutor(cores)
+            outputs = (Path(scratch, str(number)) for number in range(len(jobs)))
+            futures = [pool.submit(self._outcome, *e) for e in zip(jobs, outputs, strict=True)]
+            for number, (job, future) in enumerate(zip(jobs, futures, strict=True), 1):
+                name = Path(job.path).name
+                self._progress(f"Compile {number} of {len(jobs)}: {name} for {job.target}")
+                while not future.done():
+                    wait([future], _POLL_SECONDS)
+                    if signals:  # not even Ctrl-C reaches the compilers by itself
+                        pool.shutdown(wait=False, cancel_futures=True)
+                        stop_children()
+            pool.shutdown()
+        for each in signals:
+            signal.raise_signal(each)
         return [future.result() for future in futures]
 
     def _outcome(self, job: Job, output: Path) -> Outcome:
@@ -120,11 +96,12 @@ class Compiles:
     def _compile(self, job: Job, output: Path, stage: Sequence[str]) -> tuple[int | None, str]:
         flags = [*job.arguments, *_DEVICE_PASS, *_PLAIN_ERRORS, f"--offload-arch={job.target}"]
         flags += [*stage, "-o", str(output), "-x", "hip", job.path]
-        if (key := (job.folder, job.arguments)) not in self._finds_hip:
-            self._finds_hip[key] = (
-                "cannot find HIP runtime" not in self._clang(job, "-###", *flags)[1]
-            )
-        return self._clang(job, *(() if self._finds_hip[key] else _WITHOUT_HIP), *flags)
+        status, said = self._clang(job, *flags)
+        # The driver stops at once where ROCm is missing, which much code can do without.
+        missing = [each for each in _WITHOUT if status and f"error: cannot find {each}" in said]
+        self.lacks_hip |= "HIP runtime" in missing
+        others = [flag for each in missing for flag in _WITHOUT[each]]
+        return self._clang(job, *others, *flags) if missing else (status, said)
 
     def _clang(self, job: Job, *flags: str) -> tuple[int | None, str]:
         env = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}  # a crash would take seconds

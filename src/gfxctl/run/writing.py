@@ -4,7 +4,6 @@ import os
 import shutil
 import signal
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -12,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gfxctl.errors import GfxctlError, InputError
+from gfxctl.run.signals import signals_held
 from gfxctl.wording import joined, quoted
 
-_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 _NOTHING_CHANGED = "No file was changed."
 
 
@@ -40,7 +39,7 @@ def write_all(changes: Sequence[Change], hint: str) -> None:
     """
     files = [change for change in changes if not _streamed(change, hint)]
     done: list[Change] = []
-    with _signals_held() as signals:
+    with signals_held() as signals:
         try:
             with ExitStack() as stack:
                 staged = [stack.enter_context(_staged(change, hint)) for change in files]
@@ -99,18 +98,6 @@ def _streamed(change: Change, hint: str) -> bool:
             return False
         change.path.write_bytes(change.new)  # a folder fails
     return True
-
-
-@contextmanager
-def _signals_held() -> Iterator[list[int]]:
-    """Note the signals that would end the run. One that is ignored, as under nohup, stays so."""
-    received: list[int] = []
-    with ExitStack() as stack:
-        for each in _SIGNALS if threading.current_thread() is threading.main_thread() else ():
-            if signal.getsignal(each) not in (signal.SIG_IGN, None):
-                earlier = signal.signal(each, lambda number, _: received.append(number))
-                stack.callback(signal.signal, each, earlier)
-        yield received
 
 
 @contextmanager

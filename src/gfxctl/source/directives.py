@@ -31,7 +31,7 @@ _OUTER_CONSTANT = re.compile(r"\n(?:static |inline )*const(?:expr)? [^;(){}=\n]*
 _WORD_CHARACTERS = re.compile(r"\w+")
 _ABOUT_TARGETS = re.compile(r"__gfx|__GFX|__AMDGCN_WAVE|GFXCTL_(HAS|IS|LDS)_")
 _ASKS_FOR_TARGET = re.compile(
-    r"__(?:has_builtin\s*\(\s*__builtin_amdgcn|CUDA_ARCH__|amdgcn_|HAS_F)"
+    r"__(?:has_builtin\s*\(\s*__builtin_amdgcn|CUDA_ARCH__|amdgcn_|HAS_F)|warpSize"
 )
 _NAMES_SUBJECT = (
     re.compile("amdgcn"),

@@ -110,7 +110,7 @@ class Scanner:
             self._project.note_macro(macro)
         if self._for_compiler:  # unless the unit is read to its end
             lanes = command.lanes & self._builds.real
-            self.unchecked[path, command] = Unchecked(lanes, {path: lanes}, lanes, lanes)
+            self.unchecked[path, command] = Unchecked(lanes, {path: lanes}, back_end=lanes)
         try:
             unit = Unit(self._conditions, self._predefined, command, file, alone)
             self.missing_headers.update(n for n, own in unit.missing.items() if own & unit.lanes)

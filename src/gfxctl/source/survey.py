@@ -134,7 +134,7 @@ class Survey:
                 self._assembly(visit, site, lanes)
             elif text.startswith(PREFIX):
                 self._call(visit, site, subject := Subject("builtin", text, row=text), lanes)
-                if "wmma" in text or "mfma" in text:
+                if vectors.is_matrix_builtin(text):
                     self._vectors(visit, site, lanes & ~self._ledger.mattering(subject))
             else:
                 shared[site.function].append(site)

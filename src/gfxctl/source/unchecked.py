@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from gfxctl.data.builtins import PREFIX
 from gfxctl.data.instructions import has_operand
+from gfxctl.source import assembly, lds
+from gfxctl.source.constants import Constants, Scope
 from gfxctl.source.expansion import Memory, Outlines
 from gfxctl.source.files import ANY_SUBJECT
-from gfxctl.source.flow import ASSERTS, INCLUDE, Site
+from gfxctl.source.flow import ASM, ASSERTS, SHARED, Site
+from gfxctl.source.gates import LDS_MACRO
 from gfxctl.source.predefined import Command
 from gfxctl.source.preprocess import Unit
 from gfxctl.source.reach import Reach
+from gfxctl.source.state import distinct_lanes, each_lane
+from gfxctl.source.vectors import is_matrix_builtin
 
-_SAME_ON_EVERY_TARGET = re.compile(r"(?:sys|linux|asm|bits|arpa|netinet)/|hip/hip_runtime")
+_NO_KERNEL_LIBRARY = re.compile(
+    r"(?:sys|linux|asm|bits|arpa|netinet|hip|hsa|rocm-core|\w*blas\w*)/"
+)
 
 
 class Unchecked(NamedTuple):
@@ -22,43 +30,71 @@ class Unchecked(NamedTuple):
 
     lanes: int
     files: dict[str, int]  # those that it reads
-    front_end: int  # it says something else for each target, which may be wrong C++ for one
-    back_end: int  # it may use assembly, LDS, a builtin that some target lacks, or unread code
+    varying: frozenset[str] = frozenset()  # of those, the ones that test for the target
+    front_end: int = 0  # its C++ may be wrong for just some targets
+    back_end: int = 0  # it may use code that was not read, or that scan checks only in part
 
 
 def unchecked(memory: Memory, unit: Unit, command: Command) -> Unchecked:
-    files: dict[str, int] = {}
+    files = defaultdict[str, int](int)
     for visit in unit.visits:
-        files[visit.file.path] = files.get(visit.file.path, 0) | visit.lanes & unit.lanes
-    if command.unknown:
-        return Unchecked(unit.lanes, files, unit.lanes, unit.lanes)
+        files[visit.file.path] |= visit.lanes & unit.lanes
     if not (command.is_hip or unit.has_device_code):
-        return Unchecked(unit.lanes, files, 0, 0)
-    front = back = 0
-    for lanes in unit.missing.values():
-        back |= lanes
-    for _, mark, lanes, _ in unit.marks:
-        if mark.subject.kind == "library" and not _SAME_ON_EVERY_TARGET.match(mark.subject.name):
+        return Unchecked(unit.lanes, files)
+    varying = frozenset(visit.file.path for visit in unit.visits if visit.file.varies_by_target)
+    front = unit.lanes if unit.path in varying else 0
+    back = unit.lanes if command.unknown else _unread(unit)
+    outlines, shared = Outlines(memory, unit), Counter[int]()
+    for site, lanes in _used_sites(memory, unit, outlines):
+        code, text = site.function.flow, site.token.text
+        if text in ASM:
+            statements = assembly.statements(assembly.template(code, site.index))
+            back |= lanes if any(each.operands for each in statements) else 0
+        elif text in (SHARED, "shared"):
+            back |= _add_lds(site, lanes, outlines, shared)
+        elif has_operand(text):
+            back |= lanes
+        elif is_matrix_builtin(text) or (text in ASSERTS and varying):
             front |= lanes
-            back |= 0 if mark.subject.name.startswith("hip/") else lanes
-    outlines = Outlines(memory, unit)
+    back |= sum(n for n in shared if shared[n] > memory.builds.by_lane[n].guards[LDS_MACRO])
+    return Unchecked(unit.lanes, files, varying, front, back & unit.lanes)
+
+
+def _unread(unit: Unit) -> int:
+    """The lanes that include a header which was not found, and may hold kernels."""
+    found = 0
+    for lanes in unit.missing.values():
+        found |= lanes
+    for _, mark, lanes, _ in unit.marks:
+        if mark.subject.kind == "library" and not _NO_KERNEL_LIBRARY.match(mark.subject.name):
+            found |= lanes
+    return found
+
+
+def _used_sites(memory: Memory, unit: Unit, outlines: Outlines) -> Iterator[tuple[Site, int]]:
+    """Those in the unit's own file, and in every function that it may come to call."""
     reach = Reach(outlines, unit, {unit.path})
     for visit in unit.visits:
         file = visit.file
-        if file.varies_by_target or "warpSize" in file.words:
-            front |= visit.lanes
-        offsets = (*file.offsets(memory.project.spellers(ANY_SUBJECT)), *file.subject_offsets)
+        words = file.offsets(memory.project.spellers(ANY_SUBJECT) | {SHARED})
+        offsets = (*words, *file.subject_offsets, *file.assertions)
         for place, live in outlines.at(visit, offsets).items():
-            for lanes, outline in outlines.of(place, live & ~back, needed=True):
-                for site in (each for each in outline.sites if _may_fail(memory, each)):
-                    front |= lanes
-                    back |= 0 if reach.is_unused(visit, site.function, lanes) else lanes
-    return Unchecked(unit.lanes, files, front & unit.lanes, back & unit.lanes)
+            for lanes, outline in outlines.of(place, live, needed=True):
+                for site in outline.sites:
+                    is_checked_anyway = (
+                        site.token.text in ASSERTS and site.function.kind != "template"
+                    )
+                    if not (is_checked_anyway or reach.is_unused(visit, site.function, lanes)):
+                        yield site, lanes
 
 
-def _may_fail(memory: Memory, site: Site) -> bool:
-    text = site.token.text
-    if text.startswith(PREFIX):
-        return has_operand(text) or not memory.builds.table.is_universal(text)
-    is_dynamic_lds = site.function.flow.texts[site.index - 1] == "extern"
-    return not (text in ASSERTS or text == INCLUDE or is_dynamic_lds)
+def _add_lds(site: Site, lanes: int, outlines: Outlines, totals: Counter[int]) -> int:
+    """Add the site's bytes to each lane's total. Return the lanes in which they are unknown."""
+    if "extern" in site.function.flow.texts[max(site.index - 4, 0) : site.index]:
+        return 0  # its size is given at the launch
+    unknown = 0
+    for lane in distinct_lanes(lanes):
+        arrays = lds.arrays(site, Constants(outlines, lane), Scope(site.function.flow))
+        unknown |= 0 if arrays and all(array.is_exact for array in arrays) else lane.alike
+        totals.update(dict.fromkeys(each_lane(lane.alike), sum(array.size for array in arrays)))
+    return unknown

@@ -23,6 +23,10 @@ _BEFORE_NAME = {"*", "&", "const", "__restrict__", "__restrict"}
 _ATTRIBUTE = re.compile(r"__attribute__ \( \( _*(ext_vector_type|vector_size)_* \( (.+) \) \) \)")
 
 
+def is_matrix_builtin(name: str) -> bool:
+    return "mma" in name or "mfma" in name
+
+
 class VectorSizes:
     """In one lane, which its look-ups narrow."""
 

@@ -19,6 +19,7 @@ from gfxctl.source.predefined import Command
 from gfxctl.source.scanner import Occurrence, Scanner, Use
 from gfxctl.source.state import indexes_of
 from gfxctl.source.subjects import Subject
+from gfxctl.source.survey import UNUSED
 from gfxctl.source.unchecked import Unchecked
 from gfxctl.source.walk import is_header
 
@@ -65,7 +66,7 @@ def settle(
         return [job.whole for job in jobs]
 
     settling = _Settling(scanner.uses, judge)
-    ran = run([each for source in sources for each in settling.wanted(source)])
+    ran = run([*settling.wanted(sources)])
     # An error of C++ is the target's fault only if another target has none.
     ran += run(
         [
@@ -112,22 +113,34 @@ class _Settling:
         self._uses = uses
         self._faulty: defaultdict[str, dict[Occurrence, int]] = defaultdict(dict)  # with lanes
         self._on_line: defaultdict[Line, list[Occurrence]] = defaultdict(list)
-        self._lanes: defaultdict[str, int] = defaultdict(int)  # by file, those with a fault
+        # By file, the lanes in which a finding calls for that much of a compile.
+        self._front_end, self._back_end = defaultdict[str, int](int), defaultdict[str, int](int)
         for each, use in uses.items():
             self._on_line[each.path, each.line].append(each)
+            used = sum(1 << n for n, doubt in use.doubts.items() if doubt != UNUSED)
             if lanes := sum(1 << n for n in use.doubts if judge.may_stop(each.subject, n)):
                 self._faulty[each.path][each] = lanes
-                self._lanes[each.path] |= lanes
+                self._back_end[each.path] |= lanes & used
+            elif each.subject.kind == "fp8":  # HIP has no conversions for the other encoding
+                self._front_end[each.path] |= used
 
-    def wanted(self, source: Source) -> Iterator[tuple[Source, int, bool]]:
-        """Its doubtful builds, each with whether the back end must run."""
-        _, files, front, back = source.unchecked
-        if source.is_header:
-            front = back = 0
-        for path, lanes in files.items():
-            back |= lanes & self._lanes[path]
-        for index in indexes_of(front | back):
-            yield source, index, bool(back >> index & 1)
+    def wanted(self, sources: Sequence[Source]) -> Iterator[tuple[Source, int, bool]]:
+        """The doubtful builds, each with whether the back end must run."""
+        read = defaultdict[object, int](int)  # by flags and header, the lanes that compile it
+        for source in sources:
+            _, files, varying, front, back = source.unchecked
+            if source.is_header:
+                varying, front, back = frozenset(), 0, 0
+            for path, lanes in files.items():
+                front |= lanes & self._front_end[path]
+                back |= lanes & self._back_end[path]
+            # What a header says to each target is checked once, by the first source to read it.
+            keys = {(source.entry.arguments, path): files[path] for path in varying}
+            for key, lanes in keys.items():
+                front |= lanes & ~read[key]
+                read[key] |= lanes
+            for index in indexes_of(front | back):
+                yield source, index, bool(back >> index & 1)
 
     def take_errors(self, source: Source, index: int) -> str | None:
         """Returns why the build's failure may not be the target's fault."""
