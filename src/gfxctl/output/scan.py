@@ -56,8 +56,9 @@ def _summary(report: Scan) -> Iterator[tuple[str, str]]:
     if compiled := report.compiled:
         yield (
             "compiled",
-            f"{compiled.whole + compiled.front_end_only} of {counted(compiled.pairs, 'pair')} of "
-            f"a source and a target, with {compiled.compiler}. That cleared "
+            f"{compiled.whole} of {counted(compiled.pairs, 'pair')} of a source and a target, and "
+            f"{compiled.front_end_only} more without the back end, with {compiled.compiler}. "
+            "That cleared "
             f"{counted(len(report.findings) - len(findings), 'finding')}.",
         )
         yield "not checked", f"{joined(report.not_checked)}."

@@ -19,7 +19,7 @@ from gfxctl.source.state import indexes_of
 from gfxctl.source.subjects import Subject
 from gfxctl.source.survey import UNUSED, Survey
 from gfxctl.source.tokens import Token
-from gfxctl.source.unchecked import Unchecked, unchecked
+from gfxctl.source.unchecked import Doubt, Unchecked, unchecked
 from gfxctl.source.walk import is_header
 
 _STACK_FRAMES = 3000  # enough for the 200 nested includes that clang allows
@@ -110,7 +110,9 @@ class Scanner:
             self._project.note_macro(macro)
         if self._for_compiler:  # unless the unit is read to its end
             lanes = command.lanes & self._builds.real
-            self.unchecked[path, command] = Unchecked(lanes, {path: lanes}, back_end=lanes)
+            self.unchecked[path, command] = Unchecked(
+                lanes, {path: lanes}, {Doubt(path, 0, True): lanes}
+            )
         try:
             unit = Unit(self._conditions, self._predefined, command, file, alone)
             self.missing_headers.update(n for n, own in unit.missing.items() if own & unit.lanes)

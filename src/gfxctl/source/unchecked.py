@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from gfxctl.data.instructions import has_operand
@@ -17,7 +17,7 @@ from gfxctl.source.gates import LDS_MACRO
 from gfxctl.source.predefined import Command
 from gfxctl.source.preprocess import Unit
 from gfxctl.source.reach import Reach
-from gfxctl.source.state import distinct_lanes, each_lane
+from gfxctl.source.state import EVERY_LANE, distinct_lanes, each_lane
 from gfxctl.source.vectors import is_matrix_builtin
 
 _NO_KERNEL_LIBRARY = re.compile(
@@ -25,39 +25,47 @@ _NO_KERNEL_LIBRARY = re.compile(
 )
 
 
+class Doubt(NamedTuple):
+    """One compile for each target settles it, whichever source with the same flags that is."""
+
+    path: str
+    offset: int
+    in_back_end: bool
+
+
 class Unchecked(NamedTuple):
     """Each number is a set of lanes."""
 
     lanes: int
     files: dict[str, int]  # those that it reads
-    varying: frozenset[str] = frozenset()  # of those, the ones that test for the target
-    front_end: int = 0  # its C++ may be wrong for just some targets
-    back_end: int = 0  # it may use code that was not read, or that scan checks only in part
+    doubts: Mapping[Doubt, int] = {}
 
 
 def unchecked(memory: Memory, unit: Unit, command: Command) -> Unchecked:
-    files = defaultdict[str, int](int)
+    files, doubts = defaultdict[str, int](int), defaultdict[Doubt, int](int)
     for visit in unit.visits:
         files[visit.file.path] |= visit.lanes & unit.lanes
     if not (command.is_hip or unit.has_device_code):
         return Unchecked(unit.lanes, files)
-    varying = frozenset(visit.file.path for visit in unit.visits if visit.file.varies_by_target)
-    front = unit.lanes if unit.path in varying else 0
-    back = unit.lanes if command.unknown else _unread(unit)
+    for path in {visit.file.path for visit in unit.visits if visit.file.varies_by_target}:
+        doubts[Doubt(path, 0, False)] = files[path]
+    own_front, own_back = Doubt(unit.path, 0, False), Doubt(unit.path, 0, True)
+    doubts[own_back] = unit.lanes & (EVERY_LANE if command.unknown else _unread(unit))
     outlines, shared = Outlines(memory, unit), Counter[int]()
-    for site, lanes in _used_sites(memory, unit, outlines):
-        code, text = site.function.flow, site.token.text
+    for path, site, lanes in _used_sites(memory, unit, outlines):
+        text, there = site.token.text, Doubt(path, site.token.offset, True)
         if text in ASM:
-            statements = assembly.statements(assembly.template(code, site.index))
-            back |= lanes if any(each.operands for each in statements) else 0
+            statements = assembly.statements(assembly.template(site.function.flow, site.index))
+            doubts[there] |= lanes if any(each.operands for each in statements) else 0
         elif text in (SHARED, "shared"):
-            back |= _add_lds(site, lanes, outlines, shared)
+            doubts[there] |= _add_lds(site, lanes, outlines, shared)
         elif has_operand(text):
-            back |= lanes
-        elif is_matrix_builtin(text) or (text in ASSERTS and varying):
-            front |= lanes
-    back |= sum(n for n in shared if shared[n] > memory.builds.by_lane[n].guards[LDS_MACRO])
-    return Unchecked(unit.lanes, files, varying, front, back & unit.lanes)
+            doubts[there] |= lanes
+        elif is_matrix_builtin(text) or (text in ASSERTS and unit.varies_by_target):
+            doubts[own_front] |= lanes
+    builds = memory.builds.by_lane
+    doubts[own_back] |= sum(n for n in shared if shared[n] > builds[n].guards[LDS_MACRO])
+    return Unchecked(unit.lanes, files, doubts)
 
 
 def _unread(unit: Unit) -> int:
@@ -71,7 +79,7 @@ def _unread(unit: Unit) -> int:
     return found
 
 
-def _used_sites(memory: Memory, unit: Unit, outlines: Outlines) -> Iterator[tuple[Site, int]]:
+def _used_sites(memory: Memory, unit: Unit, outlines: Outlines) -> Iterator[tuple[str, Site, int]]:
     """Those in the unit's own file, and in every function that it may come to call."""
     reach = Reach(outlines, unit, {unit.path})
     for visit in unit.visits:
@@ -85,7 +93,7 @@ def _used_sites(memory: Memory, unit: Unit, outlines: Outlines) -> Iterator[tupl
                         site.token.text in ASSERTS and site.function.kind != "template"
                     )
                     if not (is_checked_anyway or reach.is_unused(visit, site.function, lanes)):
-                        yield site, lanes
+                        yield file.path, site, lanes
 
 
 def _add_lds(site: Site, lanes: int, outlines: Outlines, totals: Counter[int]) -> int:

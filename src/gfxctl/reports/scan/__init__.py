@@ -36,7 +36,11 @@ _NOT_CHECKED = (
     "most operands and constraints of assembly",
     "headers that were not found",
 )
-_NOT_COMPILED = ("the host pass", "linking", "code that is the same for every target")
+_NOT_COMPILED = (
+    "the host pass",
+    "linking",
+    "whatever was not compiled",
+)
 
 Outlook = Literal["clear", "doubtful", "fails"]
 

@@ -126,19 +126,18 @@ class _Settling:
 
     def wanted(self, sources: Sequence[Source]) -> Iterator[tuple[Source, int, bool]]:
         """The doubtful builds, each with whether the back end must run."""
-        read = defaultdict[object, int](int)  # by flags and header, the lanes that compile it
+        taken = defaultdict[object, int](int)  # by flags and doubt, the lanes that settle it
         for source in sources:
-            _, files, varying, front, back = source.unchecked
-            if source.is_header:
-                varying, front, back = frozenset(), 0, 0
+            _, files, doubts = source.unchecked
+            front = back = 0
             for path, lanes in files.items():
                 front |= lanes & self._front_end[path]
                 back |= lanes & self._back_end[path]
-            # What a header says to each target is checked once, by the first source to read it.
-            keys = {(source.entry.arguments, path): files[path] for path in varying}
-            for key, lanes in keys.items():
-                front |= lanes & ~read[key]
-                read[key] |= lanes
+            for doubt, lanes in () if source.is_header else doubts.items():
+                key = source.entry.arguments, doubt
+                back |= lanes & ~taken[key] if doubt.in_back_end else 0
+                front |= lanes & ~taken[key]
+                taken[key] |= lanes
             for index in indexes_of(front | back):
                 yield source, index, bool(back >> index & 1)
 
