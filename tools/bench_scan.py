@@ -1,10 +1,11 @@
 """Compare `gfxctl scan` with a loop of `clang -E` on llama.cpp's HIP back end.
 
-    bench_scan.py [VERSION...] [--cache DIR] [--clang PROGRAM]
+    python -m tools.bench_scan [VERSION...] [--cache DIR] [--clang PROGRAM]
 
 For each version of the llama-cpp-python sdist, which pip downloads, it fails unless both leave
 the same builtins on the same lines for each target, scan finds just the known failing builtins,
-and scan is at least 5 times faster. Every system header is an empty stand-in, in clang's favour.
+and scan is at least 20 times faster. Every system header is an empty stand-in, in clang's favour.
+It also fails if the time for a kernel grows faster than its number of `asm` statements.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from gfxctl.source.predefined import Build, Command, parse_define
 from gfxctl.source.scanner import Scanner
 from gfxctl.source.walk import source_files
 from gfxctl.target import Target
+from tools.measuring import measure
 
 TARGETS = ("gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250")
 DEFINES = ("GGML_USE_HIP", "__HIP_PLATFORM_AMD__")
@@ -31,7 +33,12 @@ INCLUDES = ("include", "src")
 SOURCES = "src/ggml-cuda"
 # mma.cuh takes __GFX12__ for RDNA4, so gfx1250 gets RDNA4's WMMA builtins.
 FAILURES = {"0.3.19": {("mma.cuh", "gfx1250")}, "0.3.38": {("mma.cuh", "gfx1250")}}
-MIN_RATIO = 5
+MIN_RATIO = 20
+ASSEMBLY = {
+    "volatile": 'asm volatile("s_barrier");',
+    "with one output": 'asm("v_mac_f32 %0, %0, %0" : "+v"(x));',
+    "with an output each": 'int x{n}; asm("v_mac_f32 %0, 1, 1" : "=v"(x{n}));',
+}
 _OUTPUT = re.compile(r'^# (\d+) "([^"]*)".*|(__builtin_amdgcn_\w+)', re.MULTILINE)
 
 
@@ -132,6 +139,26 @@ def compare(version, ggml, clang):
     return wrong if ratio >= MIN_RATIO else [*wrong, f"less than {MIN_RATIO} times faster"]
 
 
+def growth():
+    """Ten times the statements may take twelve times as long. Returns what is wrong."""
+    wrong = []
+    for name, statement in ASSEMBLY.items():
+        seconds = []
+        for count in (4_000, 40_000):
+            body = "\n".join(statement.format(n=n) for n in range(count))
+            with tempfile.NamedTemporaryFile("w", suffix=".hip") as file:
+                print(f"__global__ void k(int x) {{\n{body}\n}}", file=file, flush=True)
+                scan = ("scan", file.name, "--targets", "gfx942,gfx1201", "--no-config", "--json")
+                done = measure(sys.executable, "-m", "gfxctl", *scan)
+            if len(json.loads(done.output)["result"]["findings"]) < count:
+                wrong.append(f"asm {name}: some statements have no finding")
+            seconds.append(done.cpu_seconds)
+        ratio = seconds[1] / seconds[0]
+        print(f"asm {name}: ten times the statements take {ratio:.1f} times as long")
+        wrong += [f"asm {name}: the time is not linear"] * (ratio > 12)
+    return wrong
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("versions", nargs="*", default=list(FAILURES), metavar="VERSION")
@@ -145,7 +172,7 @@ def main():
             for version in arguments.versions
             for problem in compare(version, download(version, cache), arguments.clang)
         ]
-    return "\n".join(wrong) or 0
+    return "\n".join(wrong + growth()) or 0
 
 
 if __name__ == "__main__":

@@ -3,8 +3,9 @@
     python -m tools.check_scan [DATABASE] [--compiler PROGRAM] [--targets LIST] [--truth FILE]
 
 It fails unless `scan --compiler` has a certain finding for just the pairs that the compiler
-refuses, and takes less CPU time than compiling them all, and plain scan is never falsely certain.
-With no DATABASE it fetches four files and their headers, which needs Debian's apt and micromamba.
+refuses, and plain scan is never falsely certain. For that each file is scanned alone. One more
+scan, of them all, must take less CPU time than compiling every pair.
+With no DATABASE it fetches ten files and their headers, which needs Debian's apt and micromamba.
 """
 
 import argparse
@@ -27,6 +28,7 @@ Json = dict[str, Any]
 CORES = len(os.sched_getaffinity(0))
 ADVICE = ("fp8", "wave-size", "empty-kernel")  # these warnings are about code that compiles
 ANSWERS = ("certain finding", "only warnings", "no finding")
+LLAMA_FILES = ("acc", "arange", "argmax", "clamp", "diagmask", "mmid", "scale", "softmax")
 # rocPRIM 5.7 takes gfx1201 for a GCN, and gives it a DPP control that the back end refuses.
 REDUCE = """#include <rocprim/warp/warp_reduce.hpp>
 using Sum = rocprim::warp_reduce<float, 32>;
@@ -61,8 +63,7 @@ def fetch_corpus(work: Path) -> list[Json]:
     (work / "reduce.hip").write_text(REDUCE)
     llama = f"-DGGML_USE_HIP -D__HIP_PLATFORM_AMD__ -I{ggml}/include -I{ggml}/src"
     files = {
-        f"{ggml}/src/ggml-cuda/mmid.cu": llama,
-        f"{ggml}/src/ggml-cuda/softmax.cu": llama,
+        **{f"{ggml}/src/ggml-cuda/{name}.cu": llama for name in LLAMA_FILES},
         # Its WMMA builtins need a wave of 32. HIP 5.7 has no __hip_assert.
         f"{ck}/test/wmma_op/wmma_op.cpp": f"-mwavefrontsize64 -D__hip_assert=assert -I{ck} "
         f"-I{ck}/include -I{ck}/library/include -I{ck}/../ck_helper",
@@ -91,17 +92,16 @@ def compile_pair(entry: Json, target: str, compiler: str, known: Json) -> Json:
         done = measure(*command, *output, stderr=subprocess.STDOUT)
     first = re.search(r".*\berror\b[: ].*", done.output, re.IGNORECASE)
     error = (first[0] if first else f"wait status {done.status}") if done.status else None
-    return {**asked, "error": error, "cpu_seconds": done.cpu_seconds, "seconds": done.seconds}
+    return {**asked, "error": error, "cpu_seconds": done.cpu_seconds}
 
 
 def compare(truth: dict[str, dict[str, Json]], database: Path, *flags: str) -> list[str]:
-    """Scans each file alone, prints the table and the cost, and returns what is wrong."""
+    """Scans each file alone, prints the table, and returns what is wrong."""
     mode, exact = shlex.join(("scan", *flags)), bool(flags)
-    table, wrong, cpu, wall = Counter[tuple[bool, str]](), [], 0.0, 0.0
+    table, wrong = Counter[tuple[bool, str]](), []
     for file, pairs in truth.items():
         scan = ["scan", file, "-p", database, "--targets", ",".join(pairs), "--no-config", "--json"]
         done = measure(sys.executable, "-m", "gfxctl", *scan, *flags)
-        cpu, wall = cpu + done.cpu_seconds, wall + done.seconds
         if (result := (report := json.loads(done.output))["result"]) is None:
             return [f"{mode} gave no answer for {file}: {report['error']}"]
         for each in result["unread"]:
@@ -118,12 +118,18 @@ def compare(truth: dict[str, dict[str, Json]], database: Path, *flags: str) -> l
     print(f"\n{mode:30}", *(f"{each:>16}" for each in ANSWERS))
     for refused, label in ((True, "refused"), (False, "compiled")):
         print(f"{label:30}", *(f"{table[refused, each]:16}" for each in ANSWERS))
-    compiles = [pair for pairs in truth.values() for pair in pairs.values()]
-    all_cpu = sum(pair["cpu_seconds"] for pair in compiles)
-    all_wall = sum(pair["seconds"] for pair in compiles) / CORES  # as if no core were ever idle
-    print(f"CPU time: {cpu:.1f} s, {cpu / all_cpu:.2f} of compiling every pair ({all_cpu:.1f} s)")
-    print(f"Wall time: {wall:.1f} s, {wall / all_wall:.2f} of {all_wall:.1f} s, {CORES} at a time")
-    return [*wrong, f"{mode} costs more than every compile."] if exact and cpu >= all_cpu else wrong
+    return wrong
+
+
+def cost(truth: dict[str, dict[str, Json]], database: Path, compiler: str) -> list[str]:
+    """Scans the whole project at once, as its maintainer would."""
+    targets = ",".join(next(iter(truth.values())))
+    scan = ["scan", "-p", database, "--targets", targets, "--compiler", compiler, "--no-config"]
+    done = measure(sys.executable, "-m", "gfxctl", *scan, "--json")
+    print(json.loads(done.output)["result"]["compiled"])
+    every = sum(pair["cpu_seconds"] for pairs in truth.values() for pair in pairs.values())
+    print(f"CPU time: {done.cpu_seconds / every:.2f} of compiling every pair ({every:.1f} s)")
+    return ["scan --compiler costs more than every compile."] * (done.cpu_seconds >= every)
 
 
 def main() -> int | str:
@@ -170,6 +176,7 @@ def main() -> int | str:
         if not wrong and not options.truth_only:
             wrong += compare(truth, database)
             wrong += compare(truth, database, "--compiler", options.compiler)
+            wrong += cost(truth, database, options.compiler)
     return "\n".join(wrong) or 0
 
 

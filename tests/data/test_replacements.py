@@ -8,7 +8,8 @@ import pytest
 
 from gfxctl.data.builtins import load_table
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.replacements import load_replacements, replacement, table_of
+from gfxctl.data.instructions import table_of
+from gfxctl.data.replacements import load_replacements, replacement
 
 DATA = load_replacements(Catalog())
 COLUMNS = [(target, wave) for target, waves in load_table().waves.items() for wave in waves]

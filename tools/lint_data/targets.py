@@ -10,8 +10,9 @@ from gfxctl.data import chips as chip_rows
 from gfxctl.data.builtins import load_table
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.includes import load_includes
+from gfxctl.data.instructions import table_of
 from gfxctl.data.model import Processor
-from gfxctl.data.replacements import load_replacements, table_of
+from gfxctl.data.replacements import load_replacements
 from gfxctl.data.rows import pairs
 from gfxctl.data.stand_ins import load_stand_ins
 from gfxctl.target import SETTINGS, is_processor, parse_target

@@ -2,9 +2,8 @@
 
 from typing import NamedTuple
 
-from gfxctl.data.builtins import PREFIX, BuiltinTable, load_table
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.instructions import load_instructions
+from gfxctl.data.instructions import load_instructions, table_of
 from gfxctl.data.model import Sources, Texts
 
 
@@ -44,10 +43,6 @@ class Replacements(NamedTuple):
 
 def load_replacements(catalog: Catalog) -> Replacements:
     return catalog.load("replacements", Replacements)
-
-
-def table_of(name: str) -> BuiltinTable:
-    return load_table() if name.startswith(PREFIX) else load_instructions().table
 
 
 def replacement(name: str, processor: str, wave: int) -> Replacement | None:

@@ -9,15 +9,15 @@ from gfxctl.data.builtins import (
     IS_INVOCABLE,
     PREFIX,
     PROCESSOR_IS,
-    BuiltinTable,
     clangs,
     load_table,
 )
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.instructions import INTRINSIC, load_instructions
+from gfxctl.data.instructions import INTRINSIC, load_instructions, table_of
 from gfxctl.data.matrices import load_matrices
 from gfxctl.data.model import Basis, Status, Verdict
 from gfxctl.data.references import cited
+from gfxctl.data.replacements import replacement
 from gfxctl.errors import InputError, Notice
 from gfxctl.target import Target
 from gfxctl.verdicts.porting import matrix, porting
@@ -58,10 +58,6 @@ def canonical_instruction(name: str) -> str:
     )
 
 
-def _table(name: str) -> BuiltinTable:
-    return load_table() if name.startswith(PREFIX) else load_instructions().table
-
-
 def nearest_builtin(name: str) -> str | None:
     """The prefix is left out of the comparison, as it would make any two names look alike."""
     known = {each.removeprefix(PREFIX).lower(): each for each in sorted(load_table().names)}
@@ -81,11 +77,13 @@ def builtin_verdict(name: str, target: Target, catalog: Catalog) -> Verdict:
     basis: Basis = "none" if status == "unknown" else "cited"
     if base != target.processor:
         reason = f"{target.processor} is a variant of {base}, and was not probed itself. {reason}"
-        if status == "supported" and not _table(name).is_universal(name):  # it may lack some
+        if status == "supported" and not table_of(name).is_universal(name):  # it may lack some
             status = "unknown"
         basis = "none" if status == "unknown" else "inferred"
     urls = cited("builtins") if name.startswith(PREFIX) else cited("instructions")
-    sources = urls if basis != "none" and name in _table(name).compilers[0].rows else ()
+    sources = urls if basis != "none" and name in table_of(name).compilers[0].rows else ()
+    if status == "unsupported" and (other := replacement(name, base, load_table().waves[base][0])):
+        reason, sources = f"{reason} {other.advice}", (*dict.fromkeys(sources + other.sources),)
     verdict = Verdict(str(target), name, None, status, basis, reason, sources)
     return _with_matrix(verdict, target.processor) if name in load_matrices() else verdict
 
@@ -103,7 +101,7 @@ def _with_matrix(verdict: Verdict, processor: str) -> Verdict:
 
 def caveats(name: str, target: Target) -> Iterator[Notice]:
     """The warnings for a yes that needs another wave size, or the newer of the probed compilers."""
-    table = _table(name)
+    table = table_of(name)
     if not (working := table.working_waves(name, target.processor)):
         return
     if table.waves[target.processor][0] not in working:
@@ -114,7 +112,7 @@ def caveats(name: str, target: Target) -> Iterator[Notice]:
 
 
 def _answer(name: str, processor: str) -> tuple[Status, str]:
-    table = _table(name)
+    table = table_of(name)
     noun = "builtin" if name.startswith(PREFIX) else "instruction"
     if not (waves := table.waves.get(processor)):
         return "unknown", f"{noun.title()}s were probed with {table.title}, not for {processor}."

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gfxctl.data.replacements import replacement
 from gfxctl.source.predefined import Build
 from gfxctl.source.subjects import Subject
+from gfxctl.source.vectors import is_matrix_builtin
 from gfxctl.verdicts.porting import counterpart, porting
 
 
@@ -44,7 +45,7 @@ def advice(subject: Subject, builds: Sequence[Build], guard: str | None) -> Advi
         sentences.append(
             f"Guard it with `#if {guard}`{after}, and do the same work in its `#else`."
         )
-    if tables and counterparts:
+    if counterparts and is_matrix_builtin(subject.name):
         sentences.append("A new name is not enough, as the operands differ. rocWMMA is portable.")
     return Advice(tuple(sentences), guard, counterparts, replacements, dict(tables.values()))
 
