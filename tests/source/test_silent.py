@@ -25,6 +25,7 @@ def bare(body, head="__global__ void k(int n, int *p)"):
         bare(GUARDED, "__attribute__((global)) void k()"),
         bare("#ifndef __GFX12__\np[n] = 1;\n#endif"),
         bare("#if GFXCTL_HAS_WMMA_GFX11\nUSE;\n#else\n(void)p; return;\n#endif"),
+        bare(GUARDED.replace("#endif", "#else\nck::ignore = p;\n#endif")),
         bare(f"int lane = threadIdx.x % 32;\nif (lane > n) return;\n{GUARDED}"),
         bare(f"for (int i = 0; i < n; i++) {{\n{GUARDED}\n}}"),
     ],

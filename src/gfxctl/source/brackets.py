@@ -37,6 +37,18 @@ class Brackets:
         return {end: start for start, end in self.closing.items()}
 
     @cached_property
+    def block_ends(self) -> list[int]:
+        """For each token, the end of the innermost bracket around it."""
+        ends, stack = [], [len(self.tokens)]
+        for index in range(len(self.tokens)):
+            if index == stack[-1]:
+                stack.pop()
+            ends.append(stack[-1])
+            if index in self.closing:
+                stack.append(self.closing[index])
+        return ends
+
+    @cached_property
     def _indexes(self) -> dict[str, list[int]]:
         found = defaultdict(list)
         for index, text in enumerate(self.texts):

@@ -57,7 +57,7 @@ def _has_effect(function: Function) -> bool:
             if is_template_call or (is_name(before) and not _NO_EFFECT.fullmatch(before)):
                 return True
         elif text == "=":
-            if not _declares(texts, index - 1):
+            if before != "ignore" and not _declares(texts, index - 1):  # as in std::ignore = unused
                 return True
         elif text in ASM or text in _UPDATES or text == INCLUDE or before + text in ("++", "--"):
             return True

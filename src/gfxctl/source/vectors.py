@@ -8,9 +8,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
+from functools import lru_cache
 
 from gfxctl.source.brackets import Brackets
 from gfxctl.source.constants import Constants, Scope
+from gfxctl.source.declarations import Declaration
+from gfxctl.source.directives import SourceFile
 from gfxctl.source.expansion import Outlines
 from gfxctl.source.flow import STATEMENTS, Flow, Site
 from gfxctl.source.state import Lane
@@ -19,6 +22,7 @@ from gfxctl.source.tokens import is_name
 
 _VARIABLE = re.compile(r"(\* )?(\w+)((?: \[ [^][]+ \])*)")
 _MAX_MENTIONS = 200
+_DEFINERS = ("using", "struct", "class", "typename", "union")
 _BEFORE_NAME = {"*", "&", "const", "__restrict__", "__restrict"}
 _ATTRIBUTE = re.compile(r"__attribute__ \( \( _*(ext_vector_type|vector_size)_* \( (.+) \) \) \)")
 
@@ -43,7 +47,7 @@ class VectorSizes:
             zip(arguments, parameter_types(builtin), strict=False), 1
         ):
             name = _declared_type(site, words) if wanted.vector_bytes else None
-            size = name and self._size(name, code)
+            size = self._size(name, code) if name and name != "auto" else None
             if size and size != wanted.vector_bytes:
                 detail = (
                     f"argument {position} must be {wanted.spelling}, of {wanted.vector_bytes} "
@@ -57,24 +61,17 @@ class VectorSizes:
         if not (sizes := self._defined(name, local)):
             self.looked_outside = True
             for place, lanes in self._outlines.naming(name, heads=True).items():
-                if self._lane.within(lanes):
+                if _may_define(place.visit.file, place.declaration, name):
                     for own, outline in self._outlines.of(place, lanes):
-                        sizes |= (
-                            self._defined(name, outline.flow) if self._lane.within(own) else set()
-                        )
+                        if self._lane.within(own):
+                            sizes |= self._defined(name, outline.flow)
         return sizes.pop() if len(sizes) == 1 else None
 
     def _defined(self, name: str, code: Flow) -> set[int | None]:
         sizes: set[int | None] = set()
-        for index in code.find(name):
-            start, end = _statement_start(code, index), code.until(index, (";",))
-            words = code.texts[start:end]
-            is_alias = "typedef" in words[:1] or code.texts[index - 1] == "using"
-            if code.texts[index - 1] in ("struct", "class", "typename", "union"):
-                sizes.add(None)
-            elif is_alias:
-                is_sure = not any(map(code.doubt_of, code.tokens[start:end]))
-                sizes.add(self._vector_size(name, words, code) if is_sure else None)
+        for start, end in _definitions(code, name):
+            is_sure = not any(map(code.doubt_of, code.tokens[start:end]))
+            sizes.add(self._vector_size(name, code.texts[start:end], code) if is_sure else None)
         return sizes
 
     def _vector_size(self, name: str, words: list[str], code: Flow) -> int | None:
@@ -92,22 +89,46 @@ class VectorSizes:
         return count if match[1] == "vector_size" else count * element
 
 
+@lru_cache(maxsize=1 << 14)
+def _may_define(file: SourceFile, declaration: Declaration, name: str) -> bool:
+    """A look at the text, which spares expanding every function that merely takes the type."""
+    defines = re.compile(rf"(?:{'|'.join(_DEFINERS)})\s+{name}\b|typedef[^;]{{0,300}}\b{name}\b")
+    return any(defines.search(file.code, *part) for part in declaration.parts)
+
+
+@lru_cache(maxsize=256)
+def _definitions(code: Brackets, name: str) -> list[tuple[int, int]]:
+    """The statements that may define the type. One that is no alias is left empty."""
+    found = []
+    for index in code.find(name):
+        before, start = code.texts[index - 1], index
+        while start and code.texts[start - 1] not in (";", "{", "}"):
+            start -= 1
+        if before == "using" or code.texts[start] == "typedef":
+            found.append((start, code.until(index, (";",))))
+        elif before in _DEFINERS:
+            found.append((start, start))
+    return found
+
+
 def _declared_type(site: Site, argument: list[str]) -> str | None:
     """Of `a`, `*a` or `a[i]`, where that takes away just the pointers and arrays declared."""
     if not (match := _VARIABLE.fullmatch(" ".join(argument))):
         return None
     function, code, texts = site.function, site.function.flow, site.function.flow.texts
     mentions = code.find(match[2])
-    own = mentions[bisect_left(mentions, function.start) : bisect_left(mentions, site.index)]
-    found = [index for index in own[:_MAX_MENTIONS] if _may_declare(code, index)]
-    if len(found) != 1 or len(own) > _MAX_MENTIONS or not _is_in_scope(code, found[0], site.index):
+    first, last = bisect_left(mentions, function.start), bisect_left(mentions, site.index)
+    if last - first > _MAX_MENTIONS:
+        return None
+    found = [index for index in mentions[first:last] if _may_declare(code, index)]
+    if len(found) != 1 or not _is_in_scope(code, found[0], site.index):
         return None
     start, stop, depth = _declarator(code, found[0]), found[0] + 1, 0
     while texts[stop] == "[":
         stop, depth = code.after(stop), depth + 1
     depth += texts[start : found[0]].count("*")
-    is_whole = depth == bool(match[1]) + match[3].count("[")
-    return texts[start - 1] if is_whole and texts[start - 1] not in function.parameters else None
+    is_whole, name = depth == bool(match[1]) + match[3].count("["), texts[start - 1]
+    return name if is_whole and name.isidentifier() and name not in function.parameters else None
 
 
 def _declarator(code: Brackets, name: int) -> int:
@@ -126,13 +147,7 @@ def _may_declare(code: Brackets, name: int) -> bool:
 
 
 def _is_in_scope(code: Brackets, name: int, use: int) -> bool:
-    end = code.until(name, ())
+    end = code.block_ends[name]
     if code.texts[end] == ")":  # a parameter, or in the head of a loop
         end = code.after(code.until(end + 1, ("{", ";")))
     return use < end
-
-
-def _statement_start(code: Brackets, index: int) -> int:
-    while index and code.texts[index - 1] not in (";", "{", "}"):
-        index -= 1
-    return index
