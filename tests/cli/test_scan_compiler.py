@@ -145,9 +145,10 @@ def test_a_file_that_compiles_for_no_target_cannot_be_told(ask, fault):
     assert fault.replace('#include "', "")[:4] in unread["reason"].partition("at k.hip:2")[2]
 
 
-def test_a_target_that_the_compiler_lacks_stays_open_alone(ask):
-    result = ask(TEMPLATE, targets="gfx1201,gfx1400").json["result"]
-    assert result["outlook"] == {"gfx1201": "clear", "gfx1400": "doubtful"}
+@pytest.mark.parametrize("target", ["gfx1400", "amdgcnspirv"])
+def test_a_target_that_cannot_be_compiled_stays_open_alone(ask, target):
+    result = ask(TEMPLATE, targets=f"gfx1201,{target}").json["result"]
+    assert result["outlook"] == {"gfx1201": "clear", target: "doubtful"}
 
 
 def test_what_compiles_and_misleads_is_not_cleared(ask):
@@ -202,6 +203,17 @@ def test_a_flag_that_scan_does_not_understand_is_left_to_the_compiler(ask, tmp_p
     database(tmp_path, {"file": "../k.hip", "command": "hipcc -Xarch_gfx1201 -DOFF ../k.hip"})
     run = ask(kernel("#ifndef OFF\nUSE;\n#endif"), "-p", "build", targets="gfx1201")
     assert (run.code, found(run)[0][-1]) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [(["-fnew"], "-fnew"), (["-mllvm", "-gone"], "-gone"), (["-Wx\0"], "did not start")],
+)
+def test_a_flag_that_the_compiler_refuses_is_no_finding(ask, tmp_path, flags, said):
+    database(tmp_path, {"file": "../k.hip", "arguments": ["hipcc", *flags, "../k.hip"]})
+    run = ask(TEMPLATE, "-p", "build")
+    assert (run.code, [each[-1] for each in found(run)]) == (3, [None])
+    assert said in run.json["result"]["unread"][0]["reason"]
 
 
 def test_the_wave_size_is_passed_on(ask):

@@ -14,11 +14,11 @@ from gfxctl.host.process import run_child, stop_children
 from gfxctl.run.compiler_probe import Compiler
 from gfxctl.run.signals import signals_held
 from gfxctl.source.diagnostics import Error, errors, located
-from gfxctl.target import Target
+from gfxctl.target import SPIRV, Target
 
 _POLL_SECONDS = 0.1
-_DEVICE_PASS = ("--offload-device-only", "-S", "-Qunused-arguments")
-_PLAIN_ERRORS = ("-fno-caret-diagnostics", "-fno-color-diagnostics", "-fno-crash-diagnostics")
+_DEVICE_PASS = ("--offload-device-only", "-S", "-Qunused-arguments", "-fno-crash-diagnostics")
+_PLAIN_ERRORS = ("-fno-caret-diagnostics", "-fno-color-diagnostics", "-fmessage-length=0")
 _OBJECT_FILE = ("-Xclang", "-emit-obj")
 _NO_BACK_END = ("-Xclang", "-emit-llvm-only", "-Xclang", "-disable-llvm-passes")
 _IR_WITH_LINES = ("-emit-llvm", "-gline-tables-only")
@@ -71,6 +71,8 @@ class Compiles:
         return [future.result() for future in futures]
 
     def _outcome(self, job: Job, output: Path) -> Outcome:
+        if job.target.processor == SPIRV:
+            return Outcome(unanswered="was not compiled, as SPIR-V meets its GPU only when it runs")
         if self.compiler.measure(job.target)[0] != "supported":
             return Outcome(unanswered="was not compiled, as the compiler lacks the target")
         try:
@@ -82,11 +84,16 @@ class Compiles:
             found = [
                 e for each in errors(said, job.folder) for e in self._placed(job, output, each)
             ]
-        except OSError as error:
-            return Outcome(unanswered=f"was not compiled in {job.folder}: {error.strerror}")
+        except (OSError, ValueError) as error:  # a lost folder, or a flag that the system refuses
+            return Outcome(unanswered=f"was not compiled, as the compiler did not start: {error}")
         finally:
             output.unlink(missing_ok=True)
-        return Outcome(found, None if found else f"ended the compiler with the status {status}")
+        if any(each.lines or each.in_back_end for each in found):
+            return Outcome(found)
+        # It is about the flags or the installation.
+        if words := found[0].text if found else said.strip().partition("\n")[0]:
+            return Outcome(unanswered=f"was not compiled, as the compiler says: {words[:300]}")
+        return Outcome(unanswered=f"ended the compiler with the status {status}")
 
     def _placed(self, job: Job, output: Path, error: Error) -> list[Error]:
         if error.call is None or self._compile(job, output, _IR_WITH_LINES)[0] != 0:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 Line = tuple[str, int]  # a real path, and a line's number
 
 _DIAGNOSTIC = re.compile(
-    r"(?:(?P<path>.+?):(?P<line>\d+):(?:\d+:)? |(?P<driver>[^\s:]+): (?!error: ))?"
+    r"(?:(?P<path>.+?):(?P<line>\d+):(?:\d+:)? |(?P<driver>[^\s:]+): )?"
     r"(?P<level>error|fatal error|warning|note|remark): (?P<text>.*)"
 )
 _INCLUDED = re.compile(r"In file included from (.+):(\d+):")

@@ -87,10 +87,10 @@ def porting(builtin: str, processor: str, wave: int) -> tuple[str, ...]:
         columns = {f"old{home}": old, f"new, on {processor}": new}
     call = f"d = {name}({', '.join(new.parameters)})"
     return (
-        f"On {processor}, a wave of {wave} lanes computes D = A * B + C ({_shape(new)}) with",
-        *wrap(call, 90, initial_indent="  ", subsequent_indent="    "),
+        f"On {processor}, {wave} lanes compute D = A * B + C ({_shape(new)}) with",
+        *wrap(call, 76, initial_indent="  ", subsequent_indent="    "),
         *_table(columns),
-        *(line for note in _notes(builtin, old, new, processor) for line in wrap(note, 90)),
+        *(line for note in _notes(builtin, old, new, processor) for line in wrap(note, 76)),
         *(["rocWMMA is the portable way: its fragments hide these layouts."] * (name != builtin)),
     )
 
@@ -128,7 +128,7 @@ def _table(columns: dict[str, MatrixBuiltin]) -> Iterator[str]:
 def _notes(builtin: str, old: MatrixBuiltin, new: MatrixBuiltin, processor: str) -> Iterator[str]:
     yield "T x N is a vector: T __attribute__((ext_vector_type(N)))."
     if old.instructions or new.instructions:
-        yield "a[i], b[i] and d[i] of each lane are at that row and column; c is laid out like d."
+        yield "Value i of each lane is at that row and column, and c is laid out like d."
         if new.formats[0] not in (*_OWN_TYPES, "bf16", "xf32"):
             yield "In a and b, i counts the packed values, from the lowest bits up."
     if not new.instructions:
