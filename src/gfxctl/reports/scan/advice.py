@@ -23,31 +23,35 @@ class Advice(NamedTuple):
 
 def advice(subject: Subject, builds: Sequence[Build], guard: str | None) -> Advice:
     counterparts, replacements, said = {}, {}, {}
-    tables: dict[str, tuple[str, tuple[str, ...]]] = {}  # by their text without the target
     for build in builds:
         target, where = str(build.target), (build.probed, build.wave)
         if subject.row and (found := replacement(subject.row, *where)):
             replacements[target], said[target] = found.code, found.advice
         elif subject.kind == "builtin" and (other := counterpart(subject.name, *where)):
             counterparts[target] = other
-        has_table = target in counterparts or subject.kind in ("argument", "compiler")
-        if has_table and (lines := porting(subject.name, *where)):
-            tables.setdefault(
-                " ".join(" ".join(lines).replace(build.probed, "").split()), (target, lines)
-            )
+    everywhere = ", ".join(dict.fromkeys(str(build.target) for build in builds))
     sentences = [f"The counterpart on {own} is {other}." for other, own in _by_value(counterparts)]
-    for text, own in _by_value(said):
-        sentences.append(
-            text if own == ", ".join(str(b.target) for b in builds) else f"On {own}: {text}"
-        )
+    sentences += [s if own == everywhere else f"On {own}: {s}" for s, own in _by_value(said)]
     if guard:
         after = ", after including gfxctl's header" if "GFXCTL_" in guard else ""
-        sentences.append(
-            f"Guard it with `#if {guard}`{after}, and do the same work in its `#else`."
-        )
+        sentences += [f"Guard it with `#if {guard}`{after}, and do the same work in its `#else`."]
     if counterparts and is_matrix_builtin(subject.name):
-        sentences.append("A new name is not enough, as the operands differ. rocWMMA is portable.")
-    return Advice(tuple(sentences), guard, counterparts, replacements, dict(tables.values()))
+        sentences += ["A new name is not enough, as the operands differ. rocWMMA is portable."]
+    is_wrong_call = subject.kind in ("argument", "compiler")
+    tables = _tables(
+        subject.name, [b for b in builds if is_wrong_call or str(b.target) in counterparts]
+    )
+    return Advice(tuple(sentences), guard, counterparts, replacements, tables)
+
+
+def _tables(builtin: str, builds: Sequence[Build]) -> dict[str, tuple[str, ...]]:
+    """Of the tables that differ only in their target's name, the first."""
+    found: dict[tuple[str, ...], tuple[str, tuple[str, ...]]] = {}
+    for build in builds:
+        if lines := porting(builtin, build.probed, build.wave):
+            words = " ".join(lines).replace(build.probed, "").split()
+            found.setdefault(tuple(words), (str(build.target), lines))
+    return dict(found.values())
 
 
 def _by_value(by_target: Mapping[str, str]) -> Iterator[tuple[str, str]]:
