@@ -77,6 +77,15 @@ def test_scan_is_certain_only_where_clang_fails(tmp_path, tool, name):
     assert (outcome(report) == "certain") == (name in CERTAIN)
 
 
+def test_a_file_that_is_a_piece_of_a_function(tmp_path):
+    assert outcome(scanned(tmp_path, {"body.inc": f"c = {WMMA}_gfx12(a, b, c);"})) == "clean"
+
+
+def test_a_bracket_that_is_left_open_in_a_templates_parameters(tmp_path):
+    source = KERNEL + "template <int(> struct K {};\ntemplate struct K<1>;"
+    assert outcome(scanned(tmp_path, PRELUDE + source)) == "uncertain"
+
+
 def test_a_renamed_call_is_told_its_operands(tmp_path):
     (finding,) = scanned(tmp_path, PRELUDE + CERTAIN["pointer"]).findings
     assert "argument 1 must be _Float16 x 8, of 16 bytes, and A has 32" in finding.message

@@ -36,7 +36,7 @@ _SHORT = {
 _SEARCH_ORDER = ("-iquote", "-I", "-isystem", "-idirafter")
 _WAVES = {"-mwavefrontsize64": 64, "-mno-wavefrontsize64": 32}
 _COMPILER = re.compile(r"(?:clang|hipcc|[cg]\+\+)[^/\\]*$")
-# The flags below are those of https://clang.llvm.org/docs/ClangCommandLineReference.html.
+# `clang --help-hidden` lists the flags below, but for -parallel-jobs, which only AMD's clang has.
 _WRAPPERS = ("-Xclang", "-Xpreprocessor", "-Xarch_device")
 _TAKES_VALUE = re.compile(
     r"-[olLBz]|-M[FTQJ]|-mllvm|-target|-X(?:linker|assembler|offload-linker|arch_host)"
@@ -60,7 +60,7 @@ _ABOUT_OUTPUT = re.compile(
     | --(?:cuda|offload)-(?:host|device|compile)-.* | --?(?:serialize-diagnostics|dependency-file).*
     | -f(?:lto|offload-lto|gpu-rdc|time-trace|proc-stat-report|test-coverage|syntax-only).*
     | -f(?:save-optimization-record|optimization-record|diagnostics-format|no-show-).*
-    | -f(?:debug|file)-(?:prefix-map|compilation-dir)=.*
+    | -f(?:debug|file)-(?:prefix-map|compilation-dir)=.* | -parallel-jobs=.*
     """,
     re.VERBOSE,
 )
@@ -162,10 +162,8 @@ def _entry(item: object, home: Path) -> Entry:
     )
     is_hip = bool(targets) or "hip" in values["-x"] or fields["file"].endswith(".hip")
     is_hip = is_hip or (is_hipcc and not values["-x"])
-    arguments = (
-        *["-O3"] * is_hipcc,
-        *_without_outputs(given),
-    )  # hipcc optimizes unless told not to
+    default = ["-O3"] if is_hipcc else []  # hipcc adds it to a command with no -O
+    arguments = (*default, *_without_outputs(given))
     return Entry(path, flags, tuple(targets), is_hip, str(folder), arguments)
 
 

@@ -52,7 +52,8 @@ new_token: Callable[[Iterable[object]], Token] = partial(tuple.__new__, Token)
 
 
 def is_name(text: str) -> bool:
-    return text[0].isalpha() or text[0] in "_$"
+    """An empty text, which stands for the end of the tokens, is none."""
+    return text[:1].isalpha() or text[:1] in ("_", "$")
 
 
 def join_lines(text: str) -> tuple[str, list[int]]:

@@ -29,12 +29,10 @@ _OTHER_LANGUAGES = (
 _LOOKS_LIKE_C = re.compile(
     rb"(?m)^[ \t]*#(?:include|define|pragma|ifn?def|endif)\b|__(?:global|device)__|__builtin_amdgcn"
 )
-# Assembly, LLVM's IR and OpenCL, which scan does not read. The first two may be a CPU's.
-_OTHER_DEVICE_CODE = (".s", ".asm", ".ll", ".cl")
+_ASSEMBLY = (".s", ".asm", ".ll")  # a GPU's or a CPU's
 _FOR_AMD_GPUS = re.compile(
     rb"(?mi)amd(?:gcn|hsa|gpu)|^[ \t]*(?:[sv]|ds|buffer|global|flat)_\w+\b(?!:)"
 )
-NOT_CXX = "is GPU code in a language that scan does not read"
 _SAMPLE = 1 << 20
 
 
@@ -73,7 +71,7 @@ def _check(path: str) -> None:
         return
     if (start := _beginning(path)) is None:
         return  # it is reported as unread
-    is_other = name.endswith(_OTHER_LANGUAGES + _OTHER_DEVICE_CODE[:-1])
+    is_other = name.endswith(_OTHER_LANGUAGES + _ASSEMBLY)
     if is_other or b"\0" in start or not _LOOKS_LIKE_C.search(start):
         hint = "Name sources or their folder. For a library or a wheel, use `gfxctl audit`."
         if name == "compile_commands.json":
@@ -92,7 +90,7 @@ def _beginning(path: str) -> bytes | None:
 
 
 def _is_other_device_code(path: str) -> bool:
-    if not path.lower().endswith(_OTHER_DEVICE_CODE):
+    if not path.lower().endswith((*_ASSEMBLY, ".cl")):
         return False
     return (start := _beginning(path)) is None or _FOR_AMD_GPUS.search(start) is not None
 
@@ -135,5 +133,5 @@ def _walk(top: str, walked: set[str], problems: dict[str, str]) -> Iterator[str]
             elif is_source:
                 problems[entry.path] = "is not a regular file"
             elif stat.S_ISREG(mode) and _is_other_device_code(entry.path):
-                problems[path] = NOT_CXX
+                problems[path] = "is GPU code in a language that scan does not read"
         pending += reversed(folders)
