@@ -186,6 +186,13 @@ def test_a_flag_that_is_not_understood_is_named_and_leaves_doubt(gfxctl, tmp_pat
     assert (run.code, f"is built with '{flag}'" in run.err) == (3, True)
 
 
+def test_many_files_with_one_reason_are_counted(gfxctl, tmp_path):
+    write(tmp_path, {f"{n}.s": "s_endpgm" for n in range(10)})
+    run = gfxctl("scan", ".", "--targets", "gfx1201", "--json").json
+    assert (len(run["result"]["unread"]), len(run["warnings"])) == (10, 4)
+    assert run["warnings"][-1]["message"] == "The same holds for 7 more paths."
+
+
 def test_the_usual_flags_of_a_build_leave_no_doubt(gfxctl, tmp_path):
     write(tmp_path, kernel(""))
     flags = (

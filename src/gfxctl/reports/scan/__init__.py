@@ -246,10 +246,16 @@ def _outlook(report: Scan) -> dict[str, Outlook]:
 
 
 def _warnings(report: Scan, saw_builtins: bool) -> Iterator[Notice]:
+    alike = defaultdict(list)
     for each in report.unread:
-        only = f"That leaves the answer open for {joined(each.targets)}."
-        hint = None if each.targets == report.targets else only
-        yield Notice("unread-source", f"{each.path} {each.reason}.", hint)
+        alike[each.reason, each.targets].append(each.path)
+    for (reason, targets), paths in alike.items():
+        only = f"That leaves the answer open for {joined(targets)}."
+        hint = None if targets == report.targets else only
+        yield from (Notice("unread-source", f"{path} {reason}.", hint) for path in paths[:_NAMED])
+        if others := paths[_NAMED:]:
+            message = f"The same holds for {counted(len(others), 'more path')}."
+            yield Notice("unread-source", message, "--json lists them all.")
     if report.missing_headers and any(not finding.certain for finding in report.standing):
         message = f"These headers were not found: {some(report.missing_headers, _NAMED)}."
         yield Notice("missing-headers", message, "Add -I to settle what they define.")
