@@ -22,13 +22,10 @@ LIBRARIES = ("rocblas", "hipblaslt")
 _KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
-def download(suite: str, cache: Path, state: Path) -> dict[str, Path]:
-    """Each library's package, through an apt configuration of its own."""
-
-    def output(*command: str) -> list[str]:
-        return subprocess.check_output(command, cwd=cache, text=True).splitlines()
-
-    mirrors = output("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
+def apt_for(suite: str, state: Path) -> list[str]:
+    """The options that make apt use this suite, whose lists it has just read into `state`."""
+    listing = ["apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"]
+    mirrors = subprocess.check_output(listing, text=True).splitlines()
     mirror = next(each for each in mirrors if each.endswith("/debian/"))
     (state / "lists/partial").mkdir(parents=True)
     (state / "sources.list").write_text(f"deb [signed-by={_KEYRING}] {mirror} {suite} main\n")
@@ -42,8 +39,17 @@ def download(suite: str, cache: Path, state: Path) -> dict[str, Path]:
         "APT::Sandbox::User": "root",
     }
     options = [f"-o{name}={value}" for name, value in settings.items()]
-    output("apt-get", "-qq", *options, "update")
-    found = {}
+    subprocess.check_output(["apt-get", "-qq", *options, "update"])
+    return options
+
+
+def download(suite: str, cache: Path, state: Path) -> dict[str, Path]:
+    """Each library's package, through an apt configuration of its own."""
+
+    def output(*command: str) -> list[str]:
+        return subprocess.check_output(command, cwd=cache, text=True).splitlines()
+
+    options, found = apt_for(suite, state), {}
     for library in LIBRARIES:
         if not (names := output("apt-cache", *options, "search", "-n", f"^lib{library}[0-9]+$")):
             sys.exit(f"Debian's {suite} has no {library}. Give another --suite.")

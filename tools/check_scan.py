@@ -22,6 +22,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.bench_scan import download
+from tools.check_apt import apt_for
 from tools.measuring import measure
 
 Json = dict[str, Any]
@@ -42,15 +43,7 @@ def fetch_corpus(work: Path) -> list[Json]:
     def run(*command: str | Path) -> str:
         return subprocess.check_output(command, cwd=work, text=True)
 
-    mirrors = run("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
-    mirror = next(each for each in mirrors.split() if each.endswith("/debian/"))
-    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-    (work / "sources.list").write_text(f"deb [signed-by={keyring}] {mirror} trixie main\n")
-    (work / "lists/partial").mkdir(parents=True)
-    apt = ["apt-get", "-qq", f"-oDir::Etc::SourceList={work}/sources.list", f"-oDir::Cache={work}"]
-    apt += ["-oDir::Etc::SourceParts=/dev/null", f"-oDir::State::Lists={work}/lists"]
-    apt += ["-oDir::State::status=/dev/null", "-oAPT::Sandbox::User=root"]
-    run(*apt, "update")
+    apt = ["apt-get", "-qq", *apt_for("trixie", work)]
     run(*apt, "download", "libamdhip64-dev", "libhipblas-dev", "librocprim-dev")
     for package in work.glob("*.deb"):
         run("dpkg-deb", "-x", package, work)

@@ -38,13 +38,7 @@ def command(
     ] = False,
     timeout: Annotated[
         int | None,
-        typer.Option(
-            "--timeout",
-            metavar="SECONDS",
-            min=1,
-            max=86_400,
-            help=f"With --run, when to stop a process that hangs. Without it: {RUN_SECONDS}.",
-        ),
+        o.timeout(f"With --run, when to stop a process that hangs. Without it: {RUN_SECONDS}."),
     ] = None,
     markdown: Annotated[
         bool, typer.Option("--report", help="Print Markdown for a bug report, without names.")

@@ -99,3 +99,7 @@ Annotations = Annotated[
 ]
 Why = Annotated[bool, typer.Option("--why", help="Give reasons and sources.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def timeout(meaning: str) -> object:
+    return typer.Option("--timeout", metavar="SECONDS", min=1, max=86_400, help=meaning)

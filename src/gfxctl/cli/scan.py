@@ -72,13 +72,7 @@ def command(
     ] = None,
     timeout: Annotated[
         int | None,
-        typer.Option(
-            "--timeout",
-            metavar="SECONDS",
-            min=1,
-            max=86_400,
-            help=f"With --compiler, when to stop one compile. Without it: {COMPILE_SECONDS}.",
-        ),
+        o.timeout(f"With --compiler, when to stop one compile. Without it: {COMPILE_SECONDS}."),
     ] = None,
     style: o.Annotations = "text",
 ) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from gfxctl.data.builtins import PREFIX
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.model import Operand
+from gfxctl.data.model import MatrixOperand
 
 _BYTES = {"_Float16": 2, "__bf16": 2, "short": 2, "int": 4, "float": 4, "double": 8}
 
@@ -29,13 +29,13 @@ class MatrixBuiltin(NamedTuple):
     formats: list[str]  # of A, B and D, as the instruction's name has them
     scaling: str | None
     instructions: Mapping[str, str]  # on each of the calculator's architectures that has it
-    operands: dict[str, Operand]
+    operands: dict[str, MatrixOperand]
 
     def on(self, processor: str) -> "MatrixBuiltin":
         """Without its layout, unless the calculator covers the processor."""
         if processor in Catalog().load_json("compiler/matrices")["calculator"]["targets"]:
             return self
-        bare = {name: Operand(each.elements) for name, each in self.operands.items()}
+        bare = {name: MatrixOperand(each.elements) for name, each in self.operands.items()}
         return self._replace(instructions={}, operands=bare)
 
 
@@ -43,7 +43,7 @@ class MatrixBuiltin(NamedTuple):
 def load_matrices() -> Mapping[str, MatrixBuiltin]:
     found = {}
     for name, entry in Catalog().load_json("compiler/matrices")["builtins"].items():
-        operands = {matrix: Operand(**each) for matrix, each in entry["operands"].items()}
+        operands = {matrix: MatrixOperand(**each) for matrix, each in entry["operands"].items()}
         found[PREFIX + name] = MatrixBuiltin(**entry)._replace(operands=operands)
     return found
 

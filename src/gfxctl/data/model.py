@@ -66,7 +66,7 @@ class KnownDefect:
 
 
 @dataclass(frozen=True)
-class Operand:
+class MatrixOperand:
     """Where a lane's values lie in a matrix, as C expressions in `lane` and `i`."""
 
     elements: int  # per lane; `i` counts them, packed or not
@@ -86,7 +86,7 @@ class Matrix:
     shape: tuple[int, ...]  # M, N and K
     blocks: int
     formats: tuple[str, ...]  # of A, B and D
-    operands: dict[str, Operand] = field(hash=False)
+    operands: dict[str, MatrixOperand] = field(hash=False)
     sources: tuple[str, ...]  # of the layout
 
 

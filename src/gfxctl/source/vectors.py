@@ -10,6 +10,7 @@ import re
 from bisect import bisect_left
 from functools import lru_cache
 
+from gfxctl.data.matrices import parameter_types
 from gfxctl.source.brackets import Brackets
 from gfxctl.source.constants import Constants, Scope
 from gfxctl.source.declarations import Declaration
@@ -39,8 +40,6 @@ class VectorSizes:
         self.looked_outside = False
 
     def wrong_argument(self, site: Site) -> Subject | None:
-        from gfxctl.data.matrices import parameter_types
-
         code, builtin = site.function.flow, site.token.text
         arguments = code.arguments(site.index + 1) if code.texts[site.index + 1] == "(" else []
         for position, (words, wanted) in enumerate(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from textwrap import wrap
 
 from gfxctl.data.builtins import PREFIX, load_table
@@ -20,6 +21,7 @@ _PLAIN_AT_ZERO = ("cbsz", "abid", "blgp", "a_neg", "b_neg", "c_mod", "a_reuse", 
 _OWN_TYPES = {"f16", "f32", "f64", "i32"}  # the other formats travel in some other C type
 
 
+@cache
 def counterpart(builtin: str, processor: str, wave: int) -> str | None:
     """The builtin for the same operation and formats that compiles there, in the nearest shape.
 
