@@ -14,7 +14,7 @@ import pytest
 from hypothesis import settings
 from jsonschema import Draft202012Validator
 
-from gfxctl.host import rocm
+from gfxctl.host.software import rocm
 from tests.host.trees import Tree
 from tools import in_process
 

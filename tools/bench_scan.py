@@ -20,8 +20,8 @@ import time
 from pathlib import Path
 
 from gfxctl.data.builtins import BuiltinTable, load_table
-from gfxctl.source.files import Project
-from gfxctl.source.predefined import Build, Command, parse_define
+from gfxctl.source.preprocessor.files import Project
+from gfxctl.source.preprocessor.predefined import Build, Command, parse_define
 from gfxctl.source.scanner import Scanner
 from gfxctl.source.walk import source_files
 from gfxctl.target import Target

@@ -17,7 +17,7 @@ from statistics import mean
 
 from measuring import measure
 
-from gfxctl.lists.checkout import MAX_BYTES
+from gfxctl.lists.text.checkout import MAX_BYTES
 
 MAX_GROWTH = 12
 MAX_MEMORY = 200e6

@@ -26,9 +26,9 @@ _BASES = ("measured", "cited", "inferred", "assumed", "none")
 _HEAD = """\
 # How firm the data is
 
-`python -m tools.refresh --offline` writes this page from [the data](data.md), and a test keeps it
-current. `gfxctl support TARGET --why` gives the reason and the links for one answer. Versions are
-those of the component's own project, of ROCm for its libraries, and of PyTorch for `pytorch-*`.
+`python -m tools.refresh --offline` writes this page from [the data](maintainers/data.md), and a
+test keeps it current. `gfxctl support TARGET --why` gives the reason and the links for one answer.
+Versions are those of the component's own project, of ROCm for its libraries, and of PyTorch for `pytorch-*`.
 """
 
 
@@ -174,8 +174,8 @@ def page(catalog: Catalog) -> str:
         (
             "Inferred releases",
             "At these releases, some or all of the lists come from a neighbouring release, a "
-            "branch, a changelog\nor a fork. On [WSL](data.md#wsl), most components start from "
-            "Linux's lists.",
+            "branch, a changelog\nor a fork. On [WSL](maintainers/data.md#wsl), most components "
+            "start from Linux's lists.",
             _table(["Component", *OS_TITLES.values()], rows(_inferred)),
         ),
         (
@@ -187,7 +187,7 @@ def page(catalog: Catalog) -> str:
         (
             "Known defects",
             "One that stops ordinary use makes the answer `experimental`, unless it depends on "
-            "the machine.\n[The table of defects](data.md#defects) has the rules.",
+            "the machine.\n[The table of defects](maintainers/data.md#defects) has the rules.",
             _table(
                 ["In", "Targets", "Versions", "Stops use", "Problem", "Way round"],
                 _defects(catalog),

@@ -288,7 +288,7 @@ def generate(arguments):
 def verify(arguments):
     """Compare a seeded sample of builtins and columns with the data."""
     from gfxctl.data.builtins import load_table
-    from gfxctl.source.predefined import recorded_macros
+    from gfxctl.source.preprocessor.predefined import recorded_macros
 
     clang = Clang(arguments.clang)
     compiler = next(c for c in load_table().compilers if c.major == clang.major)

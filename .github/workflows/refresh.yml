@@ -1,4 +1,4 @@
-# Reads upstream's new releases, and opens a pull request with what they change. See docs/refresh.md.
+# Reads upstream's new releases, and opens a pull request with what they change. See docs/maintainers/refresh.md.
 # In the repository's settings, allow GitHub Actions to create pull requests.
 name: Refresh the data
 

@@ -3,7 +3,7 @@
 import pytest
 
 from gfxctl.errors import InputError
-from gfxctl.run import compiler_probe
+from gfxctl.run.compilers import probe as compiler_probe
 from tests.binary import samples as s
 from tests.host.trees import Tree
 

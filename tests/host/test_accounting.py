@@ -9,7 +9,7 @@ from itertools import product
 import pytest
 
 from gfxctl.errors import InputError
-from gfxctl.host import saved
+from gfxctl.host.cluster import saved
 from tests.host import outputs
 from tests.host.test_formats import PAIR, SAMPLES
 

@@ -7,8 +7,8 @@ from collections import Counter
 import pytest
 
 from gfxctl.data import chips
+from gfxctl.host.cluster.saved import read_saved
 from gfxctl.host.detect import detect_machine
-from gfxctl.host.saved import read_saved
 from gfxctl.host.system import System
 
 KINDS = ("sysfs", "rocminfo", "hipinfo", "amd-smi", "lspci", "collect_env")

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gfxctl.errors import InputError
+from gfxctl.host.cluster.saved import read_saved
 from gfxctl.host.formats.recognise import read_text
-from gfxctl.host.saved import read_saved
 from tests.host import outputs
 from tests.host.outputs import amd_smi, hipinfo, rocminfo, snapshot
 from tests.host.trees import GIB

@@ -8,8 +8,8 @@ Linux https://github.com/torvalds/linux/tree/6f0f335b73a9264050e031879ad04c551c0
 import pytest
 
 from gfxctl.host.detect import detect_machine
+from gfxctl.host.gpus.visibility import MASKS
 from gfxctl.host.system import System
-from gfxctl.host.visibility import MASKS
 from tests.binary.samples import library, tensile_files, under, write
 from tests.host.trees import codes
 from tests.reports.patients import examine, problems, with_wheel

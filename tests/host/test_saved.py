@@ -4,7 +4,7 @@ import os
 import pytest
 
 from gfxctl.errors import InputError
-from gfxctl.host.saved import MAX_BYTES, read_saved
+from gfxctl.host.cluster.saved import MAX_BYTES, read_saved
 from tests.host.outputs import interleave, rocminfo, snapshot
 
 

@@ -3,8 +3,8 @@ import subprocess
 import pytest
 
 from gfxctl.host.detect import detect_machine
-from gfxctl.host.pytorch import find_pytorch
-from gfxctl.host.rocm import find_all_rocm, find_rocm
+from gfxctl.host.python.pytorch import find_pytorch
+from gfxctl.host.software.rocm import find_all_rocm, find_rocm
 
 SITE = "/venv/lib/python3.12/site-packages"
 HEADER = "".join(

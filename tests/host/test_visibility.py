@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gfxctl.host.detect import detect_machine
+from gfxctl.host.gpus.visibility import MASKS, apply_masks
 from gfxctl.host.machine import Gpu
-from gfxctl.host.visibility import MASKS, apply_masks
 
 ROCR, HIP, CUDA = MASKS
 UUIDS = ["GPU-aa11000000000000", "GPU-aa22000000000000", "GPU-bb33000000000000", None]

@@ -7,7 +7,8 @@ import sys
 import pytest
 import tomli
 
-from gfxctl.run import offers, online
+from gfxctl.run.online import advice as online
+from gfxctl.run.online import offers
 from tests.installs import indexes, live
 from tests.installs.indexes import wheel
 

@@ -1,6 +1,6 @@
 """Lists as projects write them: a file's name, and its text for any targets. HERE is the anchor."""
 
-from gfxctl.lists.places import Places
+from gfxctl.lists.editing.places import Places
 
 
 def form(name, template, joint, wrap="{}"):

@@ -3,10 +3,10 @@
 import pytest
 
 from gfxctl.errors import InputError
-from gfxctl.lists import syntax
-from gfxctl.lists.document import Document
-from gfxctl.lists.editing import Edit, Refusal, edit_of, edited
-from gfxctl.lists.runs import find_items
+from gfxctl.lists.editing import syntax
+from gfxctl.lists.editing.edits import Edit, Refusal, edit_of, edited
+from gfxctl.lists.text.document import Document
+from gfxctl.lists.text.runs import find_items
 from tests.lists.forms import locate
 from tests.lists.test_rewrite import written
 

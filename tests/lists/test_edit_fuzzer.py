@@ -10,9 +10,9 @@ import pytest
 import tomli
 import yaml
 
-from gfxctl.lists.document import Document
-from gfxctl.lists.editing import Refusal, edit_of, edited
-from gfxctl.lists.runs import find_items
+from gfxctl.lists.editing.edits import Refusal, edit_of, edited
+from gfxctl.lists.text.document import Document
+from gfxctl.lists.text.runs import find_items
 from tests.lists.forms import locate
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "250"))  # for each language

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gfxctl.errors import InputError
-from gfxctl.lists.document import Document
-from gfxctl.lists.editing import edit_of, edited
-from gfxctl.lists.runs import find_items, runs_of
-from gfxctl.lists.spelling import wanted_ids
+from gfxctl.lists.editing.edits import edit_of, edited
+from gfxctl.lists.editing.spelling import wanted_ids
+from gfxctl.lists.text.document import Document
+from gfxctl.lists.text.runs import find_items, runs_of
 from tests.lists.forms import FORMS, REGROWN, locate
 
 FAMILIES = {"gfx110x": ("gfx1100", "gfx1101"), "gfx120x": ("gfx1200", "gfx1201")}

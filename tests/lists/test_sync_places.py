@@ -3,9 +3,9 @@
 import pytest
 
 from gfxctl.errors import InputError
-from gfxctl.lists.document import Document
-from gfxctl.lists.places import Places, accepts
-from gfxctl.lists.runs import PackedItems, find_items
+from gfxctl.lists.editing.places import Places, accepts
+from gfxctl.lists.text.document import Document
+from gfxctl.lists.text.runs import PackedItems, find_items
 from tests.lists.forms import locate
 from tests.lists.test_sync import config
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gfxctl.host.python import user_folders
+from gfxctl.host.python.site_packages import user_folders
 from gfxctl.host.system import System
 from gfxctl.reports.doctor import doctor
 from gfxctl.run.inputs import Inputs, Options

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from gfxctl.errors import InputError
-from gfxctl.host.service import read_service
+from gfxctl.host.software.service import read_service
 from tests.binary.samples import fatbin, library, tensile_files, wrappers, write
 from tests.reports.patients import examine, machine, problems, with_wheel
 from tests.reports.programs import BUNDLED, OVERRIDE, UNIT, followed, with_driver, with_ollama

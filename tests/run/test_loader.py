@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from gfxctl.host.ld_cache import read_cache
+from gfxctl.host.software.ld_cache import read_cache
 from gfxctl.host.system import System
-from gfxctl.run.loader import closure, find_library, loader_fix
+from gfxctl.run.installed.loader import closure, find_library, loader_fix
 from tests.host.trees import Tree
 
 LD_SO = Path("/lib64/ld-linux-x86-64.so.2")

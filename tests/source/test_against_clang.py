@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gfxctl.source.expressions import truth
-from gfxctl.source.macros import Expander, parse_macro
-from gfxctl.source.tokens import tokenize
+from gfxctl.source.syntax.expressions import truth
+from gfxctl.source.syntax.macros import Expander, parse_macro
+from gfxctl.source.syntax.tokens import tokenize
 from tests.conftest import REPO
 from tests.source.kernels import PRELUDE, clang, scanned, write
 

@@ -7,7 +7,7 @@ import pytest
 
 from gfxctl.data import chips
 from gfxctl.host.detect import detect_machine
-from gfxctl.host.rocm import find_rocm
+from gfxctl.host.software.rocm import find_rocm
 from gfxctl.host.system import System
 from tests.stand_in import lab, machine
 

@@ -19,7 +19,7 @@ COMMANDS = {
 }
 DETECT = """
 import json, os
-from gfxctl.host.rocm import find_rocm
+from gfxctl.host.software.rocm import find_rocm
 from gfxctl.host.system import System
 from gfxctl.host.tools import Tools
 system = System.at(None, os.environ)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.loading import load_abilities
-from gfxctl.run.judge import NEXT_ARCHIVE
+from gfxctl.run.installed.will_run import NEXT_ARCHIVE
 
 ABILITIES = ("generic", "spirv", NEXT_ARCHIVE)
 _NUMBERED = r"(?:compressed|object|hip)-[0-9]+"

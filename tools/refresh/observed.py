@@ -32,7 +32,7 @@ class Read(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """A span without its range. docs/data.md says what the keys of a span mean."""
+    """A span without its range. docs/maintainers/data.md says what the keys of a span mean."""
 
     of: str  # the data file that it adds to: components/rocblas, builds/jax, by_product/ID or all
     name: Annotated[str, "list"]

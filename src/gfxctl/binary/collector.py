@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeVar, cast
 
-from gfxctl.binary import aotriton, ids, tensile
-from gfxctl.binary.images import Image, Images, is_image
+from gfxctl.binary import ids
+from gfxctl.binary.code import aotriton, tensile
+from gfxctl.binary.containers.images import Image, Images, is_image
+from gfxctl.binary.containers.tree import File, Folder, Link, find
 from gfxctl.binary.kernel_folders import ImagesFolder, KernelFolder, Part
 from gfxctl.binary.limits import Refused
 from gfxctl.binary.model import DeviceCode, Package, PackageKind, join, unreadable
 from gfxctl.binary.own_rocm import Mark, is_mark
-from gfxctl.binary.tree import File, Folder, Link, find
 from gfxctl.binary.visitor import MISNAMED
 from gfxctl.errors import Notice
 from gfxctl.wording import quoted, some

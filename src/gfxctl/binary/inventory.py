@@ -9,15 +9,15 @@ from functools import cache
 from itertools import filterfalse
 from pathlib import Path
 
-from gfxctl.binary import tensile
+from gfxctl.binary.code import tensile
 from gfxctl.binary.collector import LINK, Collector, is_loaded_by_name
+from gfxctl.binary.containers.images import Images, is_image
+from gfxctl.binary.containers.tree import SPECIAL, File
 from gfxctl.binary.folders import Resolve, Visitor, real_path, walk
-from gfxctl.binary.images import Images, is_image
 from gfxctl.binary.kernel_folders import judged_together
 from gfxctl.binary.kpack_search import with_kpacks
 from gfxctl.binary.model import Inventory, join, unreadable
 from gfxctl.binary.own_rocm import with_own_rocm
-from gfxctl.binary.tree import SPECIAL, File
 from gfxctl.binary.visitor import Progress, visit_file
 from gfxctl.errors import InputError, Notice
 from gfxctl.wording import quoted

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
+from gfxctl.binary.code.tensile import TensileFolder
 from gfxctl.binary.model import DeviceCode, Package, holding
-from gfxctl.binary.tensile import TensileFolder
 from gfxctl.target import Target
 from gfxctl.wording import counted
 

@@ -11,10 +11,13 @@ from pathlib import Path
 from typing import cast
 
 from gfxctl.archive_formats import TAR, ArchiveFormat
-from gfxctl.binary import archives, formats, images, tensile
-from gfxctl.binary.archives import Member, Unfinished
-from gfxctl.binary.code_files import read_code
+from gfxctl.binary.code import formats, tensile
+from gfxctl.binary.code.code_files import read_code
 from gfxctl.binary.compression import Method
+from gfxctl.binary.containers import archives, images
+from gfxctl.binary.containers.archives import Member, Unfinished
+from gfxctl.binary.containers.tree import File, Folder, Node, put
+from gfxctl.binary.containers.unpacking import Unpacked
 from gfxctl.binary.limits import MEMBER_BYTES, MIB, NESTING, Budget, Refused, Stopped
 from gfxctl.binary.model import Bundle, DeviceCode, join, unreadable
 from gfxctl.binary.own_rocm import STATEMENTS
@@ -29,8 +32,6 @@ from gfxctl.binary.readers import (
     skip_zeros,
     spooled,
 )
-from gfxctl.binary.tree import File, Folder, Node, put
-from gfxctl.binary.unpacking import Unpacked
 
 Progress = Callable[[str, int], None]  # a file was begun (its name), or more bytes were inflated
 
@@ -293,7 +294,7 @@ class _Visitor:
         return Unpacked(reader, cast("Method", packing.name), self._pay)
 
     def _read_rpm(self, reader: Reader, name: str, depth: int) -> File:
-        from gfxctl.binary.rpm import Payload, cpio_members
+        from gfxctl.binary.containers.rpm import Payload, cpio_members
 
         content: Reader
         content = payload = Payload(reader)

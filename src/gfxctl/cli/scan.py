@@ -95,8 +95,8 @@ def command(
                 raise InputError("usage", "--timeout is for --compiler.", hint)
             return run()
         from gfxctl.output.progress import status_line
-        from gfxctl.run.compiler_probe import Compiler
-        from gfxctl.run.compiles import Compiles
+        from gfxctl.run.compilers.compiles import Compiles
+        from gfxctl.run.compilers.probe import Compiler
 
         doing = ["Reading the sources"]
         with status_line(lambda: doing[-1]):

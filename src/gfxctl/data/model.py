@@ -1,4 +1,4 @@
-"""What the support data says, and the verdicts drawn from it. docs/data.md has the file format."""
+"""What the support data says, and the verdicts drawn from it. See docs/maintainers/data.md."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The known programs: programs.toml, which docs/programs.md describes."""
+"""The known programs: programs.toml, which docs/maintainers/programs.md describes."""
 
 import re
 from collections.abc import Mapping

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import Os
-from gfxctl.host.gfx_version import GFX_VERSION
+from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.target import Target
 from gfxctl.wording import ended
 

@@ -10,7 +10,7 @@ from shlex import quote
 from gfxctl.diagnosis.environment import is_python, locate
 from gfxctl.diagnosis.subject import Subject, listed
 from gfxctl.host.machine import distinct
-from gfxctl.host.python_version import active_python, path_python
+from gfxctl.host.python.version import active_python, path_python
 from gfxctl.target import Target
 
 _INTERPRETERS = ("bin/python", "Scripts/python.exe", "python.exe")

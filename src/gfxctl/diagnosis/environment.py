@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gfxctl.errors import InputError
-from gfxctl.host.python import package_folders, site_folders, user_folders
+from gfxctl.host.python.site_packages import package_folders, site_folders, user_folders
 from gfxctl.host.system import System
 from gfxctl.wording import quoted
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from gfxctl.diagnosis.advice import override_offer
 from gfxctl.diagnosis.finding import Finding, unread_code
 from gfxctl.diagnosis.subject import Subject, named
-from gfxctl.host.gfx_version import GFX_VERSION, gfx_version_variable
+from gfxctl.host.gpus.gfx_version import GFX_VERSION, gfx_version_variable
+from gfxctl.host.gpus.visibility import MASKS
 from gfxctl.host.machine import Gpu
-from gfxctl.host.visibility import MASKS
 from gfxctl.target import Target
 from gfxctl.verdicts.stand_ins import gfx_version_of, judge_pair, reported_stand_ins
 from gfxctl.wording import ended, quoted

@@ -22,7 +22,7 @@ from gfxctl.data.programs import (
 from gfxctl.diagnosis.environment import is_python, locate
 from gfxctl.errors import InputError
 from gfxctl.host.globs import glob
-from gfxctl.host.service import Service, read_service
+from gfxctl.host.software.service import Service, read_service
 from gfxctl.host.system import System
 from gfxctl.wording import quoted
 

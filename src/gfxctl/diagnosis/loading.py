@@ -8,15 +8,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from gfxctl.binary.code.needs import read_needs
 from gfxctl.binary.limits import FOLDER_DEPTH
 from gfxctl.binary.model import DeviceCode
-from gfxctl.binary.needs import read_needs
 from gfxctl.diagnosis.backends import Backends, find_backends
 from gfxctl.diagnosis.installs import Install
 from gfxctl.diagnosis.software import LIBRARY, kernels_in, read_code
+from gfxctl.host.software.vulkan import LOADER
 from gfxctl.host.system import System
-from gfxctl.host.vulkan import LOADER
-from gfxctl.run.loader import ROCM_LIBRARY, closure
+from gfxctl.run.installed.loader import ROCM_LIBRARY, closure
 
 MOST_FILES = 20_000  # that are looked at in a program's folder
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from gfxctl.binary.limits import FOLDER_DEPTH
 from gfxctl.diagnosis.environment import Environment, with_variables
-from gfxctl.host.pytorch import PytorchInstall, first_pytorch
-from gfxctl.host.rocm import RocmInstall
+from gfxctl.host.python.pytorch import PytorchInstall, first_pytorch
+from gfxctl.host.software.rocm import RocmInstall
 from gfxctl.host.system import System
-from gfxctl.run.installed import LIBRARIES, find_installed, installed_code, read_installed
+from gfxctl.run.installed.kernels import LIBRARIES, find_installed, installed_code, read_installed
 
 if TYPE_CHECKING:
     from gfxctl.binary.model import DeviceCode

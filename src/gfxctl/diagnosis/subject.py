@@ -15,12 +15,17 @@ from gfxctl.diagnosis.environment import find_environment, with_variables, witho
 from gfxctl.diagnosis.installs import Install, find_installs
 from gfxctl.diagnosis.software import Kernels, Pytorch
 from gfxctl.host.detect import detect_machine
+from gfxctl.host.gpus.visibility import unmasked
 from gfxctl.host.machine import Gpu, Machine, distinct
-from gfxctl.host.rocm import find_rocm, rules_of
+from gfxctl.host.software.rocm import find_rocm, rules_of
 from gfxctl.host.system import System
-from gfxctl.host.visibility import unmasked
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.runtime import Runtime, installed_runtime, program_runtime, pytorch_runtime
+from gfxctl.run.installed.runtime import (
+    Runtime,
+    installed_runtime,
+    program_runtime,
+    pytorch_runtime,
+)
 from gfxctl.target import Target
 from gfxctl.variables import reworded
 from gfxctl.verdicts.questions import Question
@@ -218,7 +223,7 @@ class Subject:
         )
 
     def judge(self, code: DeviceCode, device: Target) -> Coverage:
-        from gfxctl.run.judge import will_run  # only once some device code was found
+        from gfxctl.run.installed.will_run import will_run  # only once some device code was found
 
         is_pytorchs = self.pytorch and self.pytorch.install.is_beside(code.input)
         runtime = self.runtime if self.install or is_pytorchs else self.installed

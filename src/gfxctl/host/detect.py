@@ -8,15 +8,15 @@ from dataclasses import replace
 
 from gfxctl.data.runtimes import Rules
 from gfxctl.errors import Notice
-from gfxctl.host.gfx_version import apply_gfx_version
-from gfxctl.host.kfd import is_masked, read_kfd
+from gfxctl.host.gpus.gfx_version import apply_gfx_version
+from gfxctl.host.gpus.kfd import is_masked, read_kfd
+from gfxctl.host.gpus.pci import driver_notices, is_too_old, read_cards, with_other_cards
+from gfxctl.host.gpus.products import ProductNames
+from gfxctl.host.gpus.visibility import apply_masks, without_runtime
+from gfxctl.host.gpus.xnack import apply_xnack
 from gfxctl.host.machine import Gpu, Machine, number_cards
-from gfxctl.host.pci import driver_notices, is_too_old, read_cards, with_other_cards
-from gfxctl.host.products import ProductNames
-from gfxctl.host.rocm import RocmInstall, find_rocm, rules_of
+from gfxctl.host.software.rocm import RocmInstall, find_rocm, rules_of
 from gfxctl.host.system import System
-from gfxctl.host.visibility import apply_masks, without_runtime
-from gfxctl.host.xnack import apply_xnack
 from gfxctl.wording import quoted, some
 
 _DRIVER_VERSION = "/sys/module/amdgpu/version"

@@ -36,7 +36,7 @@ def live_fleet(system: System) -> Fleet:
 
 
 def saved_fleet(paths: Sequence[str]) -> Fleet:
-    from gfxctl.host.saved import read_saved
+    from gfxctl.host.cluster.saved import read_saved
 
     saved = read_saved(paths)
     return Fleet(saved.machines, True, tuple(saved.broken))

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gfxctl.errors import Notice
-from gfxctl.host.gfx_version import GFX_VERSION, apply_gfx_version
+from gfxctl.host.gpus.gfx_version import GFX_VERSION, apply_gfx_version
+from gfxctl.host.gpus.pci import DEVICES
+from gfxctl.host.gpus.visibility import MASKS, apply_masks
 from gfxctl.host.machine import Machine
-from gfxctl.host.pci import DEVICES
-from gfxctl.host.python import package_folders
-from gfxctl.host.rocm import RocmInstall, rules_of
+from gfxctl.host.python.site_packages import package_folders
+from gfxctl.host.software.rocm import RocmInstall, rules_of
 from gfxctl.host.system import Runner, System
-from gfxctl.host.visibility import MASKS, apply_masks
 from gfxctl.pasted import clean
 from gfxctl.wording import quoted
 

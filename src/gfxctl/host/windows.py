@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from gfxctl.data import chips
 from gfxctl.errors import Notice
+from gfxctl.host.gpus.pci import card, with_other_cards
+from gfxctl.host.gpus.products import target_of_name
 from gfxctl.host.machine import Gpu, Machine, pci_address
-from gfxctl.host.pci import card, with_other_cards
-from gfxctl.host.products import target_of_name
-from gfxctl.host.rocm import RocmInstall
+from gfxctl.host.software.rocm import RocmInstall
 from gfxctl.host.system import System
 from gfxctl.host.tools import Tools
 

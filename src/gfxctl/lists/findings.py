@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-from gfxctl.lists.document import Document
+from gfxctl.lists.text.document import Document
 
 Code = Literal[
     "unknown-target",

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from gfxctl.host.cluster.node_names import folded, spans
 from gfxctl.host.machine import Gpu, count_cards
-from gfxctl.host.node_names import folded, spans
 from gfxctl.output.terminal import say, wrapped
 from gfxctl.reports.detect import Detection, NodeGroup
 from gfxctl.run.context import Context

@@ -136,7 +136,7 @@ def _node(machine: Machine) -> Node:
 
 
 def _groups(machines: Sequence[Machine]) -> tuple[NodeGroup, ...]:
-    from gfxctl.host.cluster import differences, group_machines, hardware, nearest
+    from gfxctl.host.cluster.groups import differences, group_machines, hardware, nearest
 
     groups = group_machines(machines)
     models = nearest(groups)

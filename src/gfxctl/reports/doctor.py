@@ -15,8 +15,8 @@ from gfxctl.diagnosis.runner import CheckFinding, CheckResult
 from gfxctl.diagnosis.running.steps import Run
 from gfxctl.diagnosis.subject import Subject
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, InputError, contradiction
-from gfxctl.host.gfx_version import GFX_VERSION
-from gfxctl.host.visibility import MASKS
+from gfxctl.host.gpus.gfx_version import GFX_VERSION
+from gfxctl.host.gpus.visibility import MASKS
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
 

@@ -15,9 +15,9 @@ from gfxctl.run.gates import library_gate
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.versions import from_flags
 from gfxctl.run.writing import Change, present, write_all
-from gfxctl.source.gates import LDS_FUNCTION, LDS_MACRO, Feature, Gates, is_generated
-from gfxctl.source.header import header_text
-from gfxctl.source.python_module import module_text
+from gfxctl.source.headers.c_header import header_text
+from gfxctl.source.headers.gates import LDS_FUNCTION, LDS_MACRO, Feature, Gates, is_generated
+from gfxctl.source.headers.python_module import module_text
 from gfxctl.target import SPIRV, Target
 from gfxctl.verdicts.versions import Versions
 from gfxctl.version import Version

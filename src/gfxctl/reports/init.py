@@ -11,8 +11,8 @@ import tomli_w
 
 from gfxctl.errors import InputError
 from gfxctl.reports.report import Report
-from gfxctl.run.config import FILE_NAME, config_in
-from gfxctl.run.config_format import FORMAT
+from gfxctl.run.config.keys import FORMAT
+from gfxctl.run.config.reading import FILE_NAME, config_in
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.selection import TargetChoice
 from gfxctl.run.writing import Change, write_all

@@ -10,9 +10,9 @@ from typing import Literal
 from gfxctl.data.catalog import Catalog
 from gfxctl.errors import Notice
 from gfxctl.reports.arch_list import ArchList
+from gfxctl.run.config.list_config import words_of
+from gfxctl.run.config.stated import Stated
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.list_config import words_of
-from gfxctl.run.stated import Stated
 from gfxctl.target import processor_of
 
 By = Literal["target", "family", "name"]

@@ -10,8 +10,8 @@ from gfxctl.data.model import WORST_FIRST, Verdict
 from gfxctl.reports.report import Report
 from gfxctl.reports.support import ProgramWay, program_ways
 from gfxctl.run.inquiry import Inquiry
+from gfxctl.run.install_request import wanted_pair, with_products
 from gfxctl.run.selection import TargetChoice
-from gfxctl.run.wishes import wanted_pair, with_products
 from gfxctl.target import Target
 from gfxctl.verdicts.installs.advice import advise
 from gfxctl.verdicts.installs.choosing import Request

@@ -15,11 +15,11 @@ from gfxctl.data.programs import load_programs, load_ways, name_key
 from gfxctl.data.rows import data_date
 from gfxctl.data.ways import Backend, ProgramFormat
 from gfxctl.errors import InputError, Notice, contradiction
-from gfxctl.host.gfx_version import GFX_VERSION
-from gfxctl.host.python_version import active_python, path_python
+from gfxctl.host.gpus.gfx_version import GFX_VERSION
+from gfxctl.host.python.version import active_python, path_python
 from gfxctl.reports.report import Refusable
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.wishes import is_whole, wanted, wanted_pair, with_products
+from gfxctl.run.install_request import is_whole, wanted, wanted_pair, with_products
 from gfxctl.verdicts.installs.advice import Advice, advise
 from gfxctl.verdicts.installs.alternatives import Alternative
 from gfxctl.verdicts.installs.choosing import Request, Wanted
@@ -98,7 +98,7 @@ def recommend(
         package_form: PackageFormat = _format(form, get_args(PackageFormat), name)
         advice, is_checked = advise(catalog, request), False
         if online:
-            from gfxctl.run.online import checked
+            from gfxctl.run.online.advice import checked
 
             named = () if chosen.is_native else targets
             advice, is_checked = checked(inquiry, request, advice, index_url, named)

@@ -84,7 +84,7 @@ def support(inquiry: Inquiry, targets: Sequence[str], components: Sequence[str])
 
 def _side_by_side(answers: Sequence[tuple[NodeGroup, Support]]) -> Support:
     """A target comes once for each answer that it has in the cluster."""
-    from gfxctl.host.node_names import folded
+    from gfxctl.host.cluster.node_names import folded
 
     topics = answers[0][1].topics
     nodes: dict[tuple[TargetFacts, tuple[Verdict, ...], str, str | None], list[str]] = {}

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gfxctl.errors import EXIT_NO, EXIT_YES, Caution, InputError, Notice
+from gfxctl.lists.editing.hunks import Hunk
 from gfxctl.lists.facts import families_in
-from gfxctl.lists.hunks import Hunk
-from gfxctl.lists.runs import shown
+from gfxctl.lists.text.runs import shown
 from gfxctl.reports.report import Report
+from gfxctl.run.config.list_config import Place
+from gfxctl.run.config.list_files import Broken, ListFile, PlaceState
+from gfxctl.run.config.named_lists import NamedLists, Resolved, dropped_from, why_absent
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.list_config import Place
-from gfxctl.run.list_files import Broken, ListFile, PlaceState
-from gfxctl.run.named_lists import NamedLists, Resolved, dropped_from, why_absent
 from gfxctl.run.writing import write_all
 from gfxctl.target import processor_of
 from gfxctl.wording import joined, quoted, some

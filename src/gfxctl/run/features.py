@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from gfxctl.data.catalog import Catalog
 from gfxctl.errors import InputError
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.source.gates import Feature
+from gfxctl.source.headers.gates import Feature
 from gfxctl.target import SPIRV, Target
 from gfxctl.verdicts.questions import Question
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import groupby
 
 from gfxctl.data.catalog import Catalog
-from gfxctl.source.gates import Feature, Span
+from gfxctl.source.headers.gates import Feature, Span
 from gfxctl.target import SPIRV, Target
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver

@@ -11,11 +11,11 @@ from gfxctl.data.model import parse_os
 from gfxctl.errors import contradiction
 from gfxctl.host.fleet import Fleet, live_fleet, saved_fleet
 from gfxctl.host.system import System
-from gfxctl.run.config import config_places, find_config, load_config
-from gfxctl.run.config_format import Config
+from gfxctl.run.config.keys import Config
+from gfxctl.run.config.reading import config_places, find_config, load_config
 
 if TYPE_CHECKING:
-    from gfxctl.host.rocm import RocmInstall
+    from gfxctl.host.software.rocm import RocmInstall
 
 
 class Options(NamedTuple):
@@ -71,7 +71,7 @@ class Inputs:
     @cached_property
     def rocm(self) -> "RocmInstall | None":
         """This machine's. The search reads many files."""
-        from gfxctl.host.rocm import find_rocm
+        from gfxctl.host.software.rocm import find_rocm
 
         return self._whole.rocm if self._whole else find_rocm(self.system)
 

@@ -10,10 +10,10 @@ from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import COMPILER, Measurement, Os
 from gfxctl.errors import InputError, Notice
 from gfxctl.host.fleet import Fleet
+from gfxctl.run.config.stated import Stated
 from gfxctl.run.context import Context
 from gfxctl.run.inputs import Inputs
 from gfxctl.run.selection import TargetChoice, TargetWords, choose_targets, target_words
-from gfxctl.run.stated import Stated
 from gfxctl.run.versions import (
     Choice,
     OsChoice,
@@ -28,8 +28,8 @@ from gfxctl.verdicts.versions import Axis, Versions
 from gfxctl.version import Version
 
 if TYPE_CHECKING:
-    from gfxctl.run.list_config import NamedList
-    from gfxctl.run.named_lists import NamedLists, Resolved
+    from gfxctl.run.config.list_config import NamedList
+    from gfxctl.run.config.named_lists import NamedLists, Resolved
 
 
 class Inquiry:
@@ -109,7 +109,7 @@ class Inquiry:
 
     @cached_property
     def _named_lists(self) -> NamedLists:
-        from gfxctl.run.named_lists import NamedLists
+        from gfxctl.run.config.named_lists import NamedLists
 
         rocm, pytorch, os = self.versions.rocm, self.versions.pytorch, self.versions.os
         outranking = ("flag", "environment")
@@ -209,11 +209,11 @@ class Inquiry:
         options = self.inputs.options
         measurements: dict[str, Measurement] = {}
         if options.installed:
-            from gfxctl.run.measured import installed_measurements
+            from gfxctl.run.installed.measured import installed_measurements
 
             measurements.update(installed_measurements(self.inputs, self.warn))
         if options.compiler is not None:
-            from gfxctl.run.compiler_probe import Compiler
+            from gfxctl.run.compilers.probe import Compiler
 
             measurements[COMPILER] = Compiler(options.compiler).measure
         return measurements

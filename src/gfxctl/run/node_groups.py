@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from gfxctl.errors import Notice
+from gfxctl.host.cluster.node_names import folded
 from gfxctl.host.fleet import Fleet
 from gfxctl.host.machine import Machine
-from gfxctl.host.node_names import folded
 from gfxctl.run.context import Context
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.selection import doubt_of

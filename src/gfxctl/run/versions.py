@@ -10,9 +10,9 @@ from typing import Literal, NamedTuple
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import OS_TITLES, Os, parse_os
 from gfxctl.errors import Default, InputError, Notice
-from gfxctl.host.pytorch import find_pytorch, version_of_label
+from gfxctl.host.python.pytorch import find_pytorch, version_of_label
+from gfxctl.run.config.stated import Stated
 from gfxctl.run.inputs import Inputs, Options
-from gfxctl.run.stated import Stated
 from gfxctl.verdicts.versions import Versions, as_labelled, build_for, pytorch_of, rocm_for
 from gfxctl.version import Version, built_with, from_image, parse_rocm, parse_version
 from gfxctl.wording import joined

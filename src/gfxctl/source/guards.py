@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from gfxctl.data.builtins import BACK_END, COMPILES, PREFIX, BuiltinTable
-from gfxctl.source.gates import Feature, target_macro
-from gfxctl.source.predefined import family_macro
+from gfxctl.source.headers.gates import Feature, target_macro
+from gfxctl.source.preprocessor.predefined import family_macro
 
 
 def guard(

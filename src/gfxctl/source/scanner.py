@@ -9,17 +9,17 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gfxctl.data.builtins import PREFIX, BuiltinTable
-from gfxctl.source.conditions import Builds, Conditions
-from gfxctl.source.expansion import Memory
-from gfxctl.source.files import Folders, Project
-from gfxctl.source.macros import TooComplexError
-from gfxctl.source.predefined import Build, Command, predefined_states
-from gfxctl.source.preprocess import Unit, Visit
-from gfxctl.source.state import indexes_of
-from gfxctl.source.subjects import Subject
-from gfxctl.source.survey import UNUSED, Survey
-from gfxctl.source.tokens import Token
-from gfxctl.source.unchecked import Doubt, Unchecked, unchecked
+from gfxctl.source.checks.survey import UNUSED, Survey
+from gfxctl.source.checks.unchecked import Doubt, Unchecked, unchecked
+from gfxctl.source.preprocessor.conditions import Builds, Conditions
+from gfxctl.source.preprocessor.expansion import Memory
+from gfxctl.source.preprocessor.files import Folders, Project
+from gfxctl.source.preprocessor.predefined import Build, Command, predefined_states
+from gfxctl.source.preprocessor.preprocess import Unit, Visit
+from gfxctl.source.preprocessor.state import indexes_of
+from gfxctl.source.syntax.macros import TooComplexError
+from gfxctl.source.syntax.subjects import Subject
+from gfxctl.source.syntax.tokens import Token
 from gfxctl.source.walk import is_header
 
 _STACK_FRAMES = 3000  # enough for the 200 nested includes that clang allows

@@ -18,7 +18,7 @@ from urllib.parse import quote
 from debian import deb822
 from debian.debian_support import Version as DebianVersion
 
-from gfxctl.binary import tensile
+from gfxctl.binary.code import tensile
 from gfxctl.binary.compression import corruption
 from gfxctl.binary.inventory import take_inventory
 from gfxctl.binary.limits import TABLE_BYTES, Refused

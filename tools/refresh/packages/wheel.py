@@ -6,15 +6,16 @@ from email.parser import BytesHeaderParser
 from zipfile import ZipFile
 
 from gfxctl.archive_formats import ArchiveFormat
-from gfxctl.binary import archives, formats, tensile
-from gfxctl.binary.archives import Member
-from gfxctl.binary.code_files import read_code
+from gfxctl.binary.code import formats, tensile
+from gfxctl.binary.code.code_files import read_code
 from gfxctl.binary.collector import Collector
+from gfxctl.binary.containers import archives
+from gfxctl.binary.containers.archives import Member
+from gfxctl.binary.containers.tree import File, Folder, put
 from gfxctl.binary.inventory import inventory_of
 from gfxctl.binary.limits import Budget, Refused
 from gfxctl.binary.model import DeviceCode
 from gfxctl.binary.readers import Reader, Stream
-from gfxctl.binary.tree import File, Folder, put
 
 
 class Wheel:

@@ -12,7 +12,7 @@ from gfxctl.data import chips
 from gfxctl.data.catalog import Catalog
 from gfxctl.diagnosis.causes.log_facts import Device, Listed, LogFacts
 from gfxctl.errors import InputError
-from gfxctl.host.gfx_version import GFX_VERSION
+from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.target import Target, is_processor, parse_target, processor_of
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
@@ -160,8 +160,8 @@ class LogEvidence:
             yield from self._of_build(built, gpu)
 
     def _of_build(self, built: Listed, gpu: Target) -> Iterator[Sign]:
-        from gfxctl.run.judge import built_for, will_run
-        from gfxctl.run.runtime import Runtime
+        from gfxctl.run.installed.runtime import Runtime
+        from gfxctl.run.installed.will_run import built_for, will_run
 
         def judged(targets: Iterable[Target]) -> Coverage:
             return will_run(built_for(targets), gpu, Runtime(self.rocm), self._catalog)

@@ -11,7 +11,7 @@ from gfxctl.diagnosis.advice import LACKS
 from gfxctl.diagnosis.causes.evidence import Sign, no_settings
 from gfxctl.diagnosis.causes.log_facts import LogFacts, only_gpu
 from gfxctl.diagnosis.finding import Finding
-from gfxctl.host.gfx_version import GFX_VERSION
+from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.host.machine import Gpu, Machine
 from gfxctl.host.system import System
 from gfxctl.run.inquiry import Inquiry
@@ -79,7 +79,7 @@ class MachineEvidence:
 
     @property
     def python(self) -> tuple[int, int] | None:
-        from gfxctl.host.python_version import active_python
+        from gfxctl.host.python.version import active_python
 
         return active_python(self._system) if self._system and not self._python else None
 
@@ -99,7 +99,7 @@ class MachineEvidence:
         return self._facts.in_container and not self.is_container
 
     def library_sign(self, name: str) -> Sign | None:
-        from gfxctl.run.loader import loader_fix
+        from gfxctl.run.installed.loader import loader_fix
 
         system = None if self._is_outside else self._system
         if not (system and (fix := loader_fix(system, name, system.env))):

@@ -12,7 +12,7 @@ from gfxctl.data.messages import Cause, fields_of, first_fitting
 from gfxctl.data.stand_ins import load_stand_ins
 from gfxctl.diagnosis import advice
 from gfxctl.diagnosis.causes.case import Case, Suspect
-from gfxctl.host.gfx_version import GFX_VERSION
+from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.variables import COMMAND, reworded
 from gfxctl.verdicts.stand_ins import gfx_version_of, judge_pair, reported_stand_ins
 from gfxctl.wording import ended

@@ -71,7 +71,7 @@ def _export(targets: list[Target]) -> str:
 
 
 def _omissions(subject: Subject, targets: list[Target]) -> Iterator[Finding]:
-    from gfxctl.run.judge import built_for
+    from gfxctl.run.installed.will_run import built_for
 
     built = built_for(targets)
     omitted = [g for g in subject.ready if subject.judge(built, subject.device(g)).runs is False]

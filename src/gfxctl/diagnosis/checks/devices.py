@@ -10,9 +10,9 @@ from contextlib import suppress
 from gfxctl.data.references import cited
 from gfxctl.diagnosis.finding import Finding, Severity
 from gfxctl.diagnosis.subject import Skipped, Subject, listed
-from gfxctl.host.kernel import COMMAND_LINE, amdgpu_bars
+from gfxctl.host.gpus.kernel import COMMAND_LINE, amdgpu_bars
+from gfxctl.host.gpus.pci import LEGACY_DRIVER
 from gfxctl.host.machine import Gpu, distinct
-from gfxctl.host.pci import LEGACY_DRIVER
 from gfxctl.host.system import System
 from gfxctl.wording import joined
 

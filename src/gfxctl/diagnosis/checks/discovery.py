@@ -11,7 +11,7 @@ from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.fitness import costs_a_gpu, holds, other_ways, replace_gfx_version
 from gfxctl.diagnosis.installs import Install
 from gfxctl.diagnosis.subject import Subject, listed, named
-from gfxctl.host.gfx_version import GFX_VERSION, gfx_version_variable, parse_gfx_version
+from gfxctl.host.gpus.gfx_version import GFX_VERSION, gfx_version_variable, parse_gfx_version
 from gfxctl.host.machine import Gpu
 from gfxctl.variables import settings
 from gfxctl.verdicts.stand_ins import judge_pair

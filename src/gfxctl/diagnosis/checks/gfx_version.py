@@ -18,7 +18,7 @@ from gfxctl.diagnosis.fitness import (
     sharers,
 )
 from gfxctl.diagnosis.subject import Subject, listed
-from gfxctl.host.gfx_version import (
+from gfxctl.host.gpus.gfx_version import (
     GFX_VERSION,
     gfx_version_variable,
     ignored_override,

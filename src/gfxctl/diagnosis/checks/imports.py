@@ -13,8 +13,8 @@ from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.software import Pytorch
 from gfxctl.diagnosis.subject import Subject, listed
 from gfxctl.host.machine import distinct
-from gfxctl.host.pytorch import Companion, find_companions
-from gfxctl.run.loader import ROCM_LIBRARY, closure, loader_fix, sdk_folders
+from gfxctl.host.python.pytorch import Companion, find_companions
+from gfxctl.run.installed.loader import ROCM_LIBRARY, closure, loader_fix, sdk_folders
 from gfxctl.version import built_with, version_or_none
 
 _FIRST = ("libtorch_global_deps.so", "libtorch_hip.so")  # as torch/__init__.py loads them

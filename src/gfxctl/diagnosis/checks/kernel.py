@@ -11,8 +11,8 @@ from gfxctl.diagnosis.checks.programs import on_vulkan
 from gfxctl.diagnosis.finding import Finding, Severity
 from gfxctl.diagnosis.fitness import essentials
 from gfxctl.diagnosis.subject import Skipped, Subject
-from gfxctl.host.kernel import device_number, kernel_release, packaged_driver, parameter
-from gfxctl.host.kfd import property_names
+from gfxctl.host.gpus.kernel import device_number, kernel_release, packaged_driver, parameter
+from gfxctl.host.gpus.kfd import property_names
 from gfxctl.host.machine import Gpu
 from gfxctl.verdicts.defects import Match, Setup, match, possible_defects
 from gfxctl.version import Version

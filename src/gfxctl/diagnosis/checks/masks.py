@@ -8,8 +8,8 @@ from gfxctl.data.references import cited, version_of
 from gfxctl.diagnosis.finding import Finding, Severity
 from gfxctl.diagnosis.fitness import essentials, holds, package_holds
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
+from gfxctl.host.gpus.visibility import MASKS, Layer, known_to_hsa, layers
 from gfxctl.host.machine import Gpu
-from gfxctl.host.visibility import MASKS, Layer, known_to_hsa, layers
 from gfxctl.wording import counted, quoted
 
 _ROCR, _HIP, _CUDA = MASKS

@@ -8,7 +8,7 @@ from gfxctl.data.references import cited, version_of
 from gfxctl.diagnosis.checks.devices import is_container
 from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.subject import Skipped, Subject
-from gfxctl.host.kernel import (
+from gfxctl.host.gpus.kernel import (
     command_line,
     device_number,
     kernel_release,

@@ -31,7 +31,7 @@ from gfxctl.wording import ended, quoted
 
 
 def check_files(subject: Subject, install: Install) -> Iterator[Finding]:
-    from gfxctl.run.loader import loader_fix
+    from gfxctl.run.installed.loader import loader_fix
 
     loaded = subject.loaded
     if loaded.missing:

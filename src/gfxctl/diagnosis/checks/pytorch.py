@@ -20,8 +20,8 @@ from gfxctl.diagnosis.fitness import (
     with_way_out,
 )
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
+from gfxctl.host.gpus.pci import DEVICES
 from gfxctl.host.machine import Gpu, distinct
-from gfxctl.host.pci import DEVICES
 from gfxctl.target import is_processor
 
 _EXPERIMENTAL = "TORCH_ROCM_AOTRITON_ENABLE_EXPERIMENTAL"

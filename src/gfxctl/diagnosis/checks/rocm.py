@@ -13,9 +13,9 @@ from gfxctl.diagnosis.finding import Finding, Severity, unread_code
 from gfxctl.diagnosis.fitness import holds, lack_of_kernels, why, with_way_out
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
 from gfxctl.host.machine import Gpu
-from gfxctl.host.rocm import ROOT_VARIABLES, find_all_rocm, find_rocm
+from gfxctl.host.software.rocm import ROOT_VARIABLES, find_all_rocm, find_rocm
 from gfxctl.host.system import System
-from gfxctl.run.installed import LIBRARIES
+from gfxctl.run.installed.kernels import LIBRARIES
 from gfxctl.version import Version
 
 _LOADER = "LD_LIBRARY_PATH"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from gfxctl.diagnosis.checks.devices import check_driver
 from gfxctl.diagnosis.finding import Finding, Severity
 from gfxctl.diagnosis.subject import Skipped, Subject
-from gfxctl.host.gfx_version import GFX_VERSION
+from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.verdicts.stand_ins import judge_pair
 
 _THERE = "Run `gfxctl doctor` on that machine, as the same user and in the same job"

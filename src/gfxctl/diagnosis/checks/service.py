@@ -11,8 +11,8 @@ from gfxctl.diagnosis.checks.devices import KFD, group_of
 from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.installs import Install
 from gfxctl.diagnosis.subject import Subject, listed
-from gfxctl.host.gfx_version import GFX_VERSION
-from gfxctl.host.service import Service
+from gfxctl.host.gpus.gfx_version import GFX_VERSION
+from gfxctl.host.software.service import Service
 from gfxctl.host.system import System
 from gfxctl.variables import editing
 from gfxctl.wording import quoted

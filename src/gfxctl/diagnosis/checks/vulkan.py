@@ -13,11 +13,11 @@ from gfxctl.diagnosis.fitness import other_ways
 from gfxctl.diagnosis.installs import Install
 from gfxctl.diagnosis.subject import Subject, listed, named
 from gfxctl.host.globs import glob
-from gfxctl.host.ld_cache import configured_folders
+from gfxctl.host.gpus.pci import DEVICES
 from gfxctl.host.machine import Gpu
-from gfxctl.host.pci import DEVICES
+from gfxctl.host.software.ld_cache import configured_folders
+from gfxctl.host.software.vulkan import LOADER, ONLY, amd_drivers
 from gfxctl.host.system import System
-from gfxctl.host.vulkan import LOADER, ONLY, amd_drivers
 from gfxctl.wording import quoted
 
 # They choose among the drivers or the devices, in an order that only Vulkan knows.
@@ -67,7 +67,7 @@ def _with_driver(subject: Subject, install: Install) -> set[str]:
 
 
 def _driver(subject: Subject, install: Install) -> Iterator[Finding]:
-    from gfxctl.run.loader import closure
+    from gfxctl.run.installed.loader import closure
 
     system, backend = install.system, subject.loaded.backends.vulkan or ""
     path = [*filter(None, subject.env.get("LD_LIBRARY_PATH", "").split(":"))]

@@ -6,15 +6,15 @@ import posixpath
 from collections.abc import Iterator
 from shlex import quote
 
-from gfxctl.binary.needs import read_needs
+from gfxctl.binary.code.needs import read_needs
 from gfxctl.data.references import cited, version_of
 from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.subject import Subject
 from gfxctl.host.globs import glob
-from gfxctl.host.ld_cache import read_cache
-from gfxctl.host.rocm import LIB_FOLDERS
+from gfxctl.host.software.ld_cache import read_cache
+from gfxctl.host.software.rocm import LIB_FOLDERS
 from gfxctl.host.system import System
-from gfxctl.run.loader import find_library
+from gfxctl.run.installed.loader import find_library
 from gfxctl.version import Version
 
 _VARIABLE = "HSA_ENABLE_DXG_DETECTION"

@@ -12,7 +12,7 @@ from gfxctl.diagnosis.reading import causes_in
 from gfxctl.diagnosis.runner import CheckFinding
 from gfxctl.diagnosis.running.steps import Attempt, Run, Step, is_minor
 from gfxctl.diagnosis.subject import Subject, named
-from gfxctl.host.gfx_version import gfx_version_variable
+from gfxctl.host.gpus.gfx_version import gfx_version_variable
 from gfxctl.host.machine import Gpu
 from gfxctl.variables import settings
 from gfxctl.verdicts.stand_ins import judge_pair

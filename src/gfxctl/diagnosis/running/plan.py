@@ -11,13 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from gfxctl.binary.host_file import bundle_places
-from gfxctl.binary.needs import read_needs
+from gfxctl.binary.code.host_file import bundle_places
+from gfxctl.binary.code.needs import read_needs
 from gfxctl.diagnosis.running.probe import LIBRARIES
 from gfxctl.diagnosis.subject import Subject
-from gfxctl.host.rocm import hip_libraries
-from gfxctl.run.installed import find_installed
-from gfxctl.run.loader import closure
+from gfxctl.host.software.rocm import hip_libraries
+from gfxctl.run.installed.kernels import find_installed
+from gfxctl.run.installed.loader import closure
 
 _PATH = "LD_LIBRARY_PATH"
 # The child has a C library already, and a second one would crash it.

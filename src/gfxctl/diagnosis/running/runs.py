@@ -10,7 +10,7 @@ from gfxctl.diagnosis.reading import causes_in
 from gfxctl.diagnosis.running.child import ask, last_words
 from gfxctl.diagnosis.running.plan import Plan
 from gfxctl.diagnosis.running.steps import STEPS, TITLES, Answer, Attempt, Run, Step
-from gfxctl.host.gfx_version import GFX_VERSION, gfx_version_variable
+from gfxctl.host.gpus.gfx_version import GFX_VERSION, gfx_version_variable
 from gfxctl.host.machine import Gpu
 from gfxctl.verdicts.stand_ins import gfx_version_of, reported_stand_ins
 from gfxctl.wording import joined, quoted

@@ -24,8 +24,8 @@ from gfxctl.host.formats.text import (
     pairs,
     size,
 )
+from gfxctl.host.gpus.products import target_of_name
 from gfxctl.host.machine import Gpu, Machine
-from gfxctl.host.products import target_of_name
 
 _SECTIONS = ("asic", "bus", "vram", "partition")
 

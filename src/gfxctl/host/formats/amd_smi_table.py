@@ -17,8 +17,8 @@ from gfxctl.host.formats.text import (
     pieces,
     size,
 )
+from gfxctl.host.gpus.products import target_of_name
 from gfxctl.host.machine import Gpu, Machine
-from gfxctl.host.products import target_of_name
 from gfxctl.version import version_or_none
 
 _TITLE = "| AMD-SMI "

@@ -17,8 +17,8 @@ from gfxctl.host.formats.text import (
     pieces,
     size,
 )
+from gfxctl.host.gpus.products import target_of_name
 from gfxctl.host.machine import Gpu, Machine
-from gfxctl.host.products import target_of_name
 
 _SIGNS = ("CL_DEVICE_TYPE_", "Number of platforms", "Board Name (AMD)", "-- Device #")
 _PAIR = re.compile(r"(?:[`+]-- )?([^:\t]{1,60}?)(?::|\t|  )\s*(.*)")

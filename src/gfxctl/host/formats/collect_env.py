@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from gfxctl.errors import Notice
 from gfxctl.host.formats.text import EFFECTIVE_ONLY, device_target, machine_of, pairs
+from gfxctl.host.gpus.products import target_of_name
 from gfxctl.host.machine import Gpu, Machine, Os
-from gfxctl.host.products import target_of_name
-from gfxctl.host.pytorch import version_of_label
+from gfxctl.host.python.pytorch import version_of_label
 from gfxctl.version import built_with, release_of_hip, rocm_label, version_or_none
 
 _GPUS, _HIP = "GPU models and configuration", "ROCM used to build PyTorch"

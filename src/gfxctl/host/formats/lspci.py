@@ -9,9 +9,9 @@ from dataclasses import replace
 from gfxctl.data import chips
 from gfxctl.errors import Notice
 from gfxctl.host.formats.text import machine_of
+from gfxctl.host.gpus.pci import GPU_CLASSES, card, is_too_old
+from gfxctl.host.gpus.products import target_of_name
 from gfxctl.host.machine import Gpu, Machine
-from gfxctl.host.pci import GPU_CLASSES, card, is_too_old
-from gfxctl.host.products import target_of_name
 
 ADDRESS = r"(?:[0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
 _LINE = re.compile(rf"(?m)^[ \t]*({ADDRESS}) ([^:\n]{{4,80}}): (.{{0,400}})")

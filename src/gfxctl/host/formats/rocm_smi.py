@@ -22,8 +22,8 @@ from gfxctl.host.formats.text import (
     numbering_flaw,
     size,
 )
+from gfxctl.host.gpus.products import target_of_name
 from gfxctl.host.machine import Gpu, Machine
-from gfxctl.host.products import target_of_name
 
 _HEADER, _FOOTER = "ROCm System Management Interface", "End of ROCm SMI Log"
 _PAIR = re.compile(r"GPU\[([0-9]{1,4})\]\s*:\s*([^:]+):\s*(.*)")

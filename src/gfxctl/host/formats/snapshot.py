@@ -7,8 +7,8 @@ from dataclasses import fields
 from typing import Any, get_args
 
 from gfxctl.errors import InputError, Notice
+from gfxctl.host.gpus.pci import is_too_old
 from gfxctl.host.machine import Gpu, Machine, Os, distinct
-from gfxctl.host.pci import is_too_old
 from gfxctl.target import is_processor
 from gfxctl.version import parse_version
 from gfxctl.wording import quoted

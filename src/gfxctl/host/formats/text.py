@@ -8,8 +8,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from gfxctl.errors import InputError, Notice
+from gfxctl.host.gpus.pci import is_too_old
 from gfxctl.host.machine import Gpu, Machine, number_cards
-from gfxctl.host.pci import is_too_old
 from gfxctl.target import Target, parse_target
 
 _UNITS = {"B": 1, "KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30}

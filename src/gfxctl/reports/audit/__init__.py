@@ -28,9 +28,9 @@ from gfxctl.reports.audit.required import (
 )
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.judge import will_run
+from gfxctl.run.installed.runtime import Runtime
+from gfxctl.run.installed.will_run import will_run
 from gfxctl.run.node_groups import for_each_group
-from gfxctl.run.runtime import Runtime
 from gfxctl.run.selection import doubt_of
 from gfxctl.target import Target, is_processor, processor_of
 from gfxctl.version import rocm_label

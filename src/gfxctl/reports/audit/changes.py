@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from gfxctl.binary.model import DeviceCode, ordered
 from gfxctl.binary.pairing import pair
 from gfxctl.data.catalog import Catalog
-from gfxctl.run.judge import as_loaded
-from gfxctl.run.runtime import Runtime
+from gfxctl.run.installed.runtime import Runtime
+from gfxctl.run.installed.will_run import as_loaded
 from gfxctl.target import Target
 
 

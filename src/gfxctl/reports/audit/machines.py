@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.runtime import Runtime, installed_runtime
+from gfxctl.run.installed.runtime import Runtime, installed_runtime
 from gfxctl.target import Target
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, Notice
+from gfxctl.lists.checks.gates import Gates
+from gfxctl.lists.checks.judge import Settings, judge
 from gfxctl.lists.findings import ListFinding, folded
-from gfxctl.lists.gates import Gates
-from gfxctl.lists.judge import Settings, judge
-from gfxctl.lists.listings import Kind
-from gfxctl.lists.mentions import Reader
-from gfxctl.lists.uses import Uses
+from gfxctl.lists.reading.listings import Kind
+from gfxctl.lists.reading.mentions import Reader
+from gfxctl.lists.reading.uses import Uses
 from gfxctl.reports.lint.baseline import read_baseline, without_known
 from gfxctl.reports.lint.facts import facts_of
 from gfxctl.reports.lint.project import PassedOver, Project

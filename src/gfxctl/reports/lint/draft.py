@@ -13,17 +13,17 @@ import tomli_w
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import Os
 from gfxctl.errors import InputError
+from gfxctl.lists.editing.growth import growth_of
+from gfxctl.lists.editing.hazards import obstacle
+from gfxctl.lists.editing.places import accepts, anchor_of
 from gfxctl.lists.facts import Facts, families_in
-from gfxctl.lists.growth import growth_of
-from gfxctl.lists.hazards import obstacle
-from gfxctl.lists.listings import Listing
-from gfxctl.lists.outline import Outline
-from gfxctl.lists.places import accepts, anchor_of
-from gfxctl.lists.survey import Survey
+from gfxctl.lists.reading.listings import Listing
+from gfxctl.lists.reading.survey import Survey
+from gfxctl.lists.text.outline import Outline
 from gfxctl.reports.lint.project import Project
-from gfxctl.run.config import FILE_NAME, PYPROJECT
+from gfxctl.run.config.list_config import is_free_name
+from gfxctl.run.config.reading import FILE_NAME, PYPROJECT
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.list_config import is_free_name
 from gfxctl.run.sifting import sift
 from gfxctl.target import processor_of
 from gfxctl.verdicts.names import TargetNames

@@ -8,16 +8,16 @@ from dataclasses import replace
 from itertools import accumulate
 
 from gfxctl.errors import InputError, Notice, Warn
-from gfxctl.lists.advice import on_adding, on_retiring
-from gfxctl.lists.checkout import encoded
-from gfxctl.lists.document import Document
-from gfxctl.lists.editing import Edit, Refusal, edited
+from gfxctl.lists.checks.advice import on_adding, on_retiring
+from gfxctl.lists.checks.gates import Gates
+from gfxctl.lists.checks.porting import is_named_for, nearest, places_to_add, places_to_retire
+from gfxctl.lists.editing.edits import Edit, Refusal, edited
 from gfxctl.lists.facts import is_chip
 from gfxctl.lists.findings import ListFinding, Repeat, is_silenced, silenced
-from gfxctl.lists.gates import Gates
-from gfxctl.lists.porting import is_named_for, nearest, places_to_add, places_to_retire
-from gfxctl.lists.survey import Survey
-from gfxctl.lists.uses import Use
+from gfxctl.lists.reading.survey import Survey
+from gfxctl.lists.reading.uses import Use
+from gfxctl.lists.text.checkout import encoded
+from gfxctl.lists.text.document import Document
 from gfxctl.reports.lint import Porting
 from gfxctl.reports.lint.project import Project
 from gfxctl.run.inquiry import Inquiry

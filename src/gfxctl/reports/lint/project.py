@@ -11,15 +11,15 @@ from functools import cache
 from pathlib import Path
 
 from gfxctl.errors import InputError, Notice
-from gfxctl.lists import checkout, provenance
-from gfxctl.lists.document import Document, is_quoted_code, language_of
-from gfxctl.lists.judge import Intent
-from gfxctl.lists.listings import Listing
-from gfxctl.lists.mentions import Reader
-from gfxctl.lists.survey import Survey
-from gfxctl.run.config import FILE_NAME, PYPROJECT
+from gfxctl.lists.checks.judge import Intent
+from gfxctl.lists.reading.listings import Listing
+from gfxctl.lists.reading.mentions import Reader
+from gfxctl.lists.reading.survey import Survey
+from gfxctl.lists.text import checkout, provenance
+from gfxctl.lists.text.document import Document, is_quoted_code, language_of
+from gfxctl.run.config.list_config import LintSettings
+from gfxctl.run.config.reading import FILE_NAME, PYPROJECT
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.list_config import LintSettings
 from gfxctl.wording import quoted
 
 _OUR_TABLES = re.compile(r"(?ms)^\[+tool\.gfxctl\b.*?(?=^\[(?!\[?tool\.gfxctl\b)|\Z)")
@@ -162,8 +162,8 @@ class Project:
         inputs, warn = self._inquiry.inputs, self._inquiry.warn
         if not inputs.config.lists:
             return
-        from gfxctl.run.list_files import written_spans
-        from gfxctl.run.named_lists import NamedLists, why_absent
+        from gfxctl.run.config.list_files import written_spans
+        from gfxctl.run.config.named_lists import NamedLists, why_absent
 
         lists = NamedLists(inputs.config, inputs.catalog, lambda *_: None)
 

@@ -16,17 +16,17 @@ from gfxctl.reports.scan.finding import BuiltinFinding, Compiled, Unread
 from gfxctl.reports.scan.judge import Judge
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.source.commands import Entry, Flags, plain_entry, read_database
-from gfxctl.source.files import Project
-from gfxctl.source.predefined import Command, parse_define, parse_undefine
+from gfxctl.source.preprocessor.files import Project
+from gfxctl.source.preprocessor.predefined import Command, parse_define, parse_undefine
+from gfxctl.source.preprocessor.state import indexes_of
 from gfxctl.source.scanner import Scanner
-from gfxctl.source.state import indexes_of
 from gfxctl.source.walk import HEADERS, SOURCES, is_header, real_path, source_files
 from gfxctl.target import Target
 from gfxctl.verdicts.names import TargetNames
 from gfxctl.wording import counted, joined, quoted, some
 
 if TYPE_CHECKING:
-    from gfxctl.run.compiles import Compiles
+    from gfxctl.run.compilers.compiles import Compiles
 
 _NAMED = 3  # how many headers or files a warning names
 _NOT_CHECKED = (

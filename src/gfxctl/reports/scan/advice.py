@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from gfxctl.data.replacements import replacement
-from gfxctl.source.predefined import Build
-from gfxctl.source.subjects import Subject
-from gfxctl.source.vectors import is_matrix_builtin
+from gfxctl.source.checks.vectors import is_matrix_builtin
+from gfxctl.source.preprocessor.predefined import Build
+from gfxctl.source.syntax.subjects import Subject
 from gfxctl.verdicts.porting import counterpart, porting
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gfxctl.reports.scan.advice import Advice
-from gfxctl.source.subjects import Kind, Subject
+from gfxctl.source.syntax.subjects import Kind, Subject
 
 
 @dataclass(frozen=True)

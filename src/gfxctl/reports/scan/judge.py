@@ -13,13 +13,13 @@ from gfxctl.reports.scan.advice import Advice, advice
 from gfxctl.reports.scan.finding import BuiltinFinding, Fault, finding
 from gfxctl.run.features import architectures, hardware_features, lds_sizes
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.source.gates import LDS_MACRO
+from gfxctl.source.checks.survey import UNUSED
 from gfxctl.source.guards import guard, jointly
-from gfxctl.source.marks import FNUZ, IN_DIRECTIVE, OCP
-from gfxctl.source.predefined import Build
+from gfxctl.source.headers.gates import LDS_MACRO
+from gfxctl.source.preprocessor.predefined import Build
 from gfxctl.source.scanner import Use
-from gfxctl.source.subjects import Subject
-from gfxctl.source.survey import UNUSED
+from gfxctl.source.syntax.marks import FNUZ, IN_DIRECTIVE, OCP
+from gfxctl.source.syntax.subjects import Subject
 from gfxctl.target import Target
 from gfxctl.verdicts.builtins import nearest_builtin, probed_as
 from gfxctl.verdicts.questions import Question

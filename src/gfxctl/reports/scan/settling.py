@@ -11,16 +11,16 @@ from pathlib import Path
 from gfxctl.errors import Notice
 from gfxctl.reports.scan.finding import Compiled, Unread
 from gfxctl.reports.scan.judge import Judge
-from gfxctl.run.compiles import Compiles, Job, Outcome
+from gfxctl.run.compilers.compiles import Compiles, Job, Outcome
 from gfxctl.run.inquiry import Inquiry
+from gfxctl.source.checks.survey import UNUSED
+from gfxctl.source.checks.unchecked import Unchecked
 from gfxctl.source.commands import Entry, Flags
 from gfxctl.source.diagnostics import Error, Line
-from gfxctl.source.predefined import Command
+from gfxctl.source.preprocessor.predefined import Command
+from gfxctl.source.preprocessor.state import indexes_of
 from gfxctl.source.scanner import Occurrence, Scanner, Use
-from gfxctl.source.state import indexes_of
-from gfxctl.source.subjects import Subject
-from gfxctl.source.survey import UNUSED
-from gfxctl.source.unchecked import Unchecked
+from gfxctl.source.syntax.subjects import Subject
 from gfxctl.source.walk import is_header
 
 _LDS_SIZE = re.compile(r"local memory \((\d+)\)")

@@ -1,0 +1,1 @@
+"""Python environments and the PyTorch in them, read from files alone."""

@@ -1,0 +1,1 @@
+"""The checks of plain `lint`, and the checklist of `--add` and `--retire`."""

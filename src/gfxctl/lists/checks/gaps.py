@@ -1,0 +1,197 @@
+"""What a list or a test leaves out. Each rule asks `lint --add`'s question of a pair of GPUs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import product
+
+from gfxctl.lists.checks.gates import Gates
+from gfxctl.lists.facts import Facts
+from gfxctl.lists.findings import ListFinding
+from gfxctl.lists.reading.decisions import Decision
+from gfxctl.lists.reading.wholes import Whole
+from gfxctl.target import sort_key
+from gfxctl.wording import joined
+
+_MOST_PEERS = 200  # a list is compared with this many others, which keeps the time linear
+
+
+def missing(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
+    """`built` are the GPUs that the project builds for somewhere."""
+    if whole.purpose == "exclusion":
+        yield from _exclusion_lacks(whole, gates, built)
+    elif found := list(_architecture_incomplete(whole)):
+        yield from found
+    elif whole.purpose != "other":
+        yield from _relatives_missing(whole, gates, _expected(whole, built))
+
+
+def lacks_relatives(gpus: Collection[str], facts: Facts) -> bool:
+    """Whether a sibling or a successor of one of these, which AMD supports, is not among them."""
+    return any(
+        facts.design_of[old] == facts.design_of[new] or sort_key(old) < sort_key(new)
+        for old in gpus
+        if old in facts.design_of
+        for new in facts.mainstream(facts.newest)
+        if new not in gpus and facts.line_of(new) == facts.line_of(old)
+    )
+
+
+def _expected(whole: Whole, built: Collection[str]) -> Collection[str]:
+    """A build is held to what AMD supports. The rest of a project is held to its builds."""
+    facts = whole.facts
+    usual = set(facts.mainstream(whole.rocm))
+    own = {gpu for gpu in facts.mainstream(whole.rocm or facts.newest) if gpu in built}
+    return usual | own if whole.purpose == "build" or not built else own
+
+
+def _relatives_missing(
+    whole: Whole, gates: Gates, expected: Collection[str]
+) -> Iterator[ListFinding]:
+    reasons: dict[str, str] = {}
+    rules = {_siblings: "the same architecture as", _successors: "a later generation than"}
+    for rule, words in rules.items():
+        for new, old in rule(whole):
+            if new in reasons or new not in expected or not whole.lacks(new):
+                continue
+            part = next(part for part in whole.parts if old in part.gpus)
+            if not whole.has_own_version and not gates.objection(part, new, old):
+                reasons[new] = f"{words} {old}"
+    if not reasons:
+        return
+    names = sorted(reasons, key=sort_key)
+    clauses = [
+        f"{joined([name for name in names if reasons[name] == reason])} ({reason})"
+        for reason in dict.fromkeys(reasons[name] for name in names)
+    ]
+    if whole.purpose == "test" and whole.parts[1:]:
+        subject = f"The tests from here to line {whole.parts[-1].last} have no case for"
+    else:
+        subject = f"This {'test' if whole.purpose == 'test' else 'list'} lacks"
+    yield _finding(whole, names, f"{subject} {joined(clauses)}.")
+
+
+def _siblings(whole: Whole) -> Iterator[tuple[str, str]]:
+    """GPUs of an architecture that it has.
+
+    A test, and a table with one chip of each architecture, is held only to chips built alike.
+    """
+    facts, held = whole.facts, whole.by_architecture
+    is_sample = whole.purpose == "catalogue" and len(held) == len(whole.held) > 1
+    if is_sample and not whole.is_table:
+        return  # one chip stands for each architecture
+    for architecture in (each for each in held if each != "gcn"):
+        for new, old in product(facts.architectures.get(architecture, ()), held[architecture]):
+            if not (is_sample or whole.purpose == "test") or facts.are_twins(new, old):
+                yield new, old
+
+
+def _successors(whole: Whole) -> Iterator[tuple[str, str]]:
+    """GPUs of a later architecture in a line that it has, where it has none of that architecture.
+
+    A test is asked only about the line's latest generation, and only if it ends just before that.
+    An older gap has stood for years, and is meant.
+    """
+    facts, held = whole.facts, whole.by_architecture
+    if whole.first.titles or (whole.purpose != "test" and len(held) < 2):
+        return
+    usual = facts.mainstream(whole.rocm)
+    for line in facts.lines:
+        old = None
+        current = [
+            facts.generation(g) for each in line for g in facts.architectures[each] if g in usual
+        ]
+        latest = [*dict.fromkeys(current)][-2:]
+        for architecture in line:
+            if architecture in held:
+                old = held[architecture][-1]
+            elif old and (
+                whole.purpose != "test" or [facts.generation(old), architecture] == latest
+            ):
+                members = facts.architectures[architecture]
+                if whole.purpose == "build" or all(map(whole.lacks, members)):
+                    yield from ((new, old) for new in members)
+
+
+def _architecture_incomplete(whole: Whole) -> Iterator[ListFinding]:
+    """A macro or a variable that is named for an architecture, and lacks some of it."""
+    for part in whole.parts:
+        titles = {each.base for each in part.titles if each.form == "architecture"}
+        if len(titles) == 1 and part.named and part.listing:
+            members = whole.facts.architectures.get(title := titles.pop(), ())
+            lacking = [g for g in members if g not in whole.held and g not in whole.excused]
+            if lacking and not part.named.isdisjoint(members):
+                verb = "are" if lacking[1:] else "is"
+                message = f"This lacks {joined(lacking)}, which {verb} {title.upper()} too."
+                yield _finding(whole, lacking, message, part)
+
+
+def _exclusion_lacks(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
+    """A list that keeps GPUs from a library omits one that is built for and lacks it."""
+    facts = whole.facts
+    for gate in gates.of(whole.first)[:1]:
+        candidates = sorted((gpu for gpu in built if gpu in facts.design_of), key=sort_key)
+        lacking = [g for g in candidates if gate.open_to(g, facts) is False and whole.lacks(g)]
+        if lacking and any(gate.open_to(gpu, facts) is False for gpu in whole.held):
+            verb = "lack" if lacking[1:] else "lacks"
+            message = f"This list does not leave out {joined(lacking)}, which {verb} {gate.title}."
+            yield _finding(whole, lacking, message)
+
+
+def _finding(
+    whole: Whole, names: Sequence[str], message: str, part: Decision | None = None
+) -> ListFinding:
+    fix = f"Add {'them' if names[1:] else 'it'}, unless that is on purpose."
+    return (part or whole.first).finding(
+        "missing-target", names, message, fix, whole.purpose != "build"
+    )
+
+
+def disagreements(wholes: Sequence[Whole], facts: Facts) -> Iterator[ListFinding]:
+    """A list of all the project's GPUs that holds most, but not all, of another such list."""
+    lists = [whole for whole in wholes if whole.listing and whole.purpose in ("build", "catalogue")]
+    copies = Counter(whole.held for whole in lists)
+    peers: dict[object, Whole] = {}
+    for whole in sorted(lists, key=lambda whole: -copies[whole.held]):
+        assert whole.listing
+        peers.setdefault((whole.held, whole.rocm, whole.listing.on_windows), whole)
+    ranked = list(peers.values())[:_MOST_PEERS]
+    for whole in (each for each in lists if not each.is_written and not each.has_own_version):
+        for peer in (peer for peer in ranked if _is_fuller_copy(peer, whole)):
+            version = whole.rocm or facts.newest
+            lacking = [
+                gpu
+                for gpu in sorted(peer.held - whole.held, key=sort_key)
+                if gpu in facts.suffixes and whole.lacks(gpu) and not facts.is_retired(gpu, version)
+            ]
+            # What most copies agree on is not behind a list that adds only rare or old GPUs.
+            count = copies[peer.held]
+            if lacking and (
+                count >= copies[whole.held] or {*lacking} & {*facts.mainstream(version)}
+            ):
+                others = f" (and {count - 1} more like it)" if count > 1 else ""
+                place = f"{peer.first.document.path}:{peer.first.line}{others}"
+                message = f"This list lacks {joined(lacking)}, which its copy at {place} has."
+                fix = "If they should agree, write both from one named list: see `lint --draft`."
+                yield whole.first.finding("lists-disagree", lacking, message, fix)
+                break
+
+
+def _is_fuller_copy(peer: Whole, whole: Whole) -> bool:
+    assert peer.listing
+    assert whole.listing
+    return (
+        whole.held < peer.held
+        and 2 * len(whole.held) > len(peer.held)
+        # A build may well leave out some of what the project knows.
+        and (peer.purpose == "build" or peer.listing.label == whole.listing.label != "")
+        and (whole.purpose == "catalogue" or whole.listing.goes_to_compiler)
+        and all(part.named for part in whole.parts)
+        # A list for CDNA alone is no copy of one for RDNA too.
+        and whole.lines >= peer.lines - {"gcn"}
+        and whole.rocm == peer.rocm
+        and whole.listing.on_windows == peer.listing.on_windows
+        # Lists in one file were written side by side, and differ on purpose.
+        and whole.first.document is not peer.first.document
+    )

@@ -1,0 +1,162 @@
+"""The places that a maintainer must visit to add a GPU to a project, or to retire one."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from gfxctl.lists.checks.gates import Gate, Gates
+from gfxctl.lists.facts import Facts
+from gfxctl.lists.reading.decisions import Decision
+from gfxctl.lists.reading.survey import Survey
+from gfxctl.target import processor_of, sort_key
+
+
+@dataclass(eq=False)
+class Place:
+    """A decision, with those inside or next to it that are about the same GPU alone."""
+
+    file: Survey
+    decision: Decision
+    line: int  # where the GPU is named or tested
+    end_line: int
+    folded: list[Decision] = field(default_factory=list)
+    also: list[int] = field(default_factory=list)  # the lines where it is repeated
+    last_repeat: int = 0
+    lacks: Gate | None = None  # for a place that gives both GPUs one answer, and should not
+
+
+def nearest(new: str, decisions: Iterable[Decision], facts: Facts) -> str | None:
+    """Of the GPUs that the project names, the one that `new` is most like."""
+    named = Counter(
+        gpu
+        for decision in decisions
+        if not decision.in_comment
+        for gpu in decision.named
+        if gpu in facts.gpus and gpu != new
+    )
+
+    def distance(gpu: str) -> tuple[object, ...]:
+        age, own = sort_key(gpu[:-1] + "0"), sort_key(new[:-1] + "0")
+        ages = sorted({own, *(sort_key(each[:-1] + "0") for each in named)})
+        return (
+            facts.is_retired(gpu, facts.newest),
+            facts.generation(gpu) != facts.generation(new),
+            facts.line_of(gpu) != facts.line_of(new),
+            age > own,
+            abs(ages.index(age) - ages.index(own)),
+            -named[gpu],
+            gpu,
+        )
+
+    return min(named, key=distance, default=None)
+
+
+def places_to_add(file: Survey, new: str, old: str, gates: Gates) -> list[Place]:
+    """Where the two get different answers and nobody has dealt with `new` yet."""
+    differing, alike = [], []
+    for decision in file.decisions:
+        if _asks_nothing(decision, old) or decision.minds(new, gates.facts, unlike=old):
+            continue
+        if decision.parts(old, new):
+            differing.append(decision)
+        elif gate := _shared_gate(decision, new, old, gates):
+            alike.append(Place(file, decision, decision.first, decision.last, lacks=gate))
+    return [*_folded(file, differing, old), *alike]
+
+
+def places_to_retire(file: Survey, old: str) -> list[Place]:
+    return _folded(file, (each for each in file.decisions if old in each.named), old)
+
+
+def _asks_nothing(decision: Decision, old: str) -> bool:
+    """A remark on the code, or a value that stands alone and does not even spell out the name."""
+    if decision.in_comment:
+        return old not in decision.named or not (decision.group[1:] or len(decision.named) > 1)
+    is_list = not decision.is_prose and decision.gpus != decision.mentions[0].gpus
+    if decision.is_test or is_list or decision.group[1:]:
+        return False
+    spelt = decision.document.lower
+    return all(m.form == "family" or spelt[m.start].isdigit() for m in decision.mentions)
+
+
+def _shared_gate(decision: Decision, new: str, old: str, gates: Gates) -> Gate | None:
+    """What `new` lacks but is let in to: by a prefix, or by a list to leave out that omits it."""
+    if decision.is_prose or decision.document.is_test:
+        return None
+    if (new in decision.gpus) == decision.is_exclusion:
+        return None
+    closed = (gate for gate in gates.of(decision) if gate.open_to(new, gates.facts) is False)
+    return next((gate for gate in closed if gate.open_to(old, gates.facts)), None)
+
+
+def _folded(file: Survey, decisions: Iterable[Decision], old: str) -> list[Place]:
+    places: list[Place] = []
+    firsts: dict[object, Place] = {}
+    for decision in decisions:
+        mention = next((m for m in decision.mentions if old in m.gpus), decision.mentions[0])
+        place = Place(file, decision, file.document.line(mention.start), _end(decision, old))
+        last = places[-1] if places and decision.first <= places[-1].end_line + 1 else None
+        if last and _goes_with(decision, last.decision, old):
+            last.folded.append(decision)
+            last.end_line = max(last.end_line, place.end_line)
+        elif last and last.decision.in_comment and not decision.in_comment:
+            places[-1] = place  # the comment is about this code
+        elif (key := _repeat_key(decision, old)) and key in firsts:
+            firsts[key].also.append(place.line)
+            firsts[key].last_repeat = place.end_line
+        else:
+            places.append(firsts.setdefault(key or place, place))
+    return places
+
+
+def _end(decision: Decision, old: str) -> int:
+    """Of the block that is for `old` alone, or of the variable with its later additions."""
+    if decision.is_build:
+        additions = decision.group[1:] if decision is decision.group[0] else ()
+        return max(
+            part.last
+            for part in (decision, *additions)
+            if part is decision or part.extends(decision)
+        )
+    return decision.end if decision.is_only_about(old) and decision.named else decision.last
+
+
+def _goes_with(decision: Decision, earlier: Decision, old: str) -> bool:
+    """Whether one visit deals with both, the second lying in the first or right below it."""
+    if decision.in_comment or (decision.is_prose and earlier.is_prose):
+        return decision.is_only_about(old) or earlier.is_prose
+    if earlier.in_comment:
+        return False
+    if old not in decision.named:
+        return old not in earlier.named or decision.mentions[0] in earlier.titles
+    return decision.is_only_about(old) and earlier.is_only_about(old) and not earlier.is_build
+
+
+def _repeat_key(decision: Decision, old: str) -> object:
+    """Equal for a file's passing mentions, and for its tests of one prefix or bound."""
+    if decision.is_prose:
+        is_row = decision.group[1:] or decision.code.lstrip().startswith("|")
+        return not is_row and len(decision.named) < 2
+    is_asking = decision.is_test or decision.document.is_test
+    return old not in decision.named and is_asking and tuple(m[2:] for m in decision.mentions)
+
+
+def is_named_for(path: str, gpu: str) -> bool:
+    return bool(re.search(rf"{gpu}(?!\d)", path))
+
+
+def with_gpu(ids: Sequence[str], new: str, old: str) -> list[str]:
+    """`new` with each suffix that `old` has, in order if the list is sorted, else after `old`."""
+    names = [processor_of(each) for each in ids]
+    added = [
+        new + each.removeprefix(old) for each, name in zip(ids, names, strict=True) if name == old
+    ]
+    index = len(names) - names[::-1].index(old)
+    if names == sorted(names, key=sort_key):
+        index = sorted([*names, new], key=sort_key).index(new)
+    elif names == sorted(names):
+        index = sorted([*names, new]).index(new)
+    return [*ids[:index], *added, *ids[index:]]

@@ -1,0 +1,1 @@
+"""Finding the place of a list and rewriting it, or refusing to."""

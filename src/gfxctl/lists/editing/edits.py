@@ -1,0 +1,150 @@
+"""Edits of lists: making one that can be vouched for, and applying several to a file."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain, pairwise
+
+from gfxctl.errors import InputError, Notice, Warn
+from gfxctl.lists.editing.growth import Growth, growth_of
+from gfxctl.lists.editing.hazards import Alteration, obstacle
+from gfxctl.lists.editing.pieces import neighbours
+from gfxctl.lists.editing.rewrite import Edit, in_order, rewrite, spliced
+from gfxctl.lists.editing.syntax import still_parses
+from gfxctl.lists.text.document import REACH, Document
+from gfxctl.lists.text.runs import Item, Run, find_items, runs_of
+
+__all__ = ["Edit", "Refusal", "checked", "edit_of", "edited"]
+
+_BY_HAND = "Make this change by hand, or make the list a plain row of targets."
+
+
+class Refusal(InputError):
+    """An edit that cannot be vouched for. `why` is the reason alone, as the end of a sentence."""
+
+    def __init__(self, where: str, why: str, hint: str = _BY_HAND, code: str = "bad-place") -> None:
+        super().__init__(code, f"{where} cannot be written, because {why}.", hint)
+        self.why = why
+
+
+def edit_of(
+    document: Document,
+    items: Sequence[Item],
+    run: Run,
+    ids: Sequence[str],
+    families: Collection[str],
+    separator: str | None = None,
+    warn: Warn | None = None,
+) -> Edit:
+    """The edit that makes the run hold `ids`, spelt as they are. It raises a `Refusal`.
+
+    `items` are all the names in the document. A new id follows the one before it in `ids`. With
+    `warn`, somebody has said that the run is a list, so what is only probable is done with a
+    warning. Without it nothing is guessed, and to remove what was added restores the bytes.
+    """
+    where = f"{document.path}:{document.line(run.start)}"
+    if why := obstacle(document, run, families):
+        raise Refusal(where, why)
+    if not ids:
+        raise Refusal(where, "no target would be left in it")
+    if {item.id for item in run.items} == set(ids):
+        return Edit(run.start, run.start, "")
+    growth = None
+    if len(run.items) == 1 and len(ids) > 1:
+        growth = _growth(document, run, separator, where, warn)
+    change = Alteration(document, run, in_order(run, ids), bool(growth and growth.in_string))
+    if why := change.harm() or (None if warn else change.doubt() or _held_nearby(change, items)):
+        raise Refusal(where, why)
+    edit = rewrite(document, run, ids, growth)
+    excerpt, written = _read_back(document, run, edit)
+    if not written or sorted(item.id for item in written.items) != sorted(change.ids):
+        raise Refusal(where, "the new text would not read as that one list", code="unstable-place")
+    if warn and run.joint and len(written.items) == 1:
+        _refuse_lost_separator(excerpt, written, run, separator, where)
+    if warn and (why := change.doubt()):
+        message = f"{where} gets another number of entries, but {why}."
+        warn(Notice("unsure-place", message, "Check the code that uses it."))
+    return edit
+
+
+def checked(document: Document, edits: Iterable[Edit]) -> list[Edit]:
+    """The edits in order, if they can be made together. It raises a `Refusal`."""
+    ordered = sorted(edits)
+    for edit, later in pairwise(ordered):
+        if later.start < edit.end:
+            where = f"{document.path}:{document.line(later.start)}"
+            raise Refusal(where, "two edits would change the same text")
+    if not still_parses(document, ordered):
+        raise Refusal(document.path, "it would no longer parse")
+    return ordered
+
+
+def edited(document: Document, edits: Iterable[Edit]) -> str:
+    """The document's text after the edits, which are `checked` first."""
+    return "".join(spliced(document.text, checked(document, edits)))
+
+
+def _held_nearby(change: Alteration, items: Sequence[Item]) -> str | None:
+    sides = (neighbours(change.document, items, change.run, step) for step in (-1, 1))
+    held = (item for item in chain(*sides) if item.id in change.added)
+    return next((f"another part of the list has {item.shown}" for item in held), None)
+
+
+def _growth(
+    document: Document, run: Run, separator: str | None, where: str, warn: Warn | None
+) -> Growth:
+    growth = growth_of(document, run.items[0], separator)
+    advice = 'add a separator to that place in the config, as in separator = ","'
+    if not growth or ((growth.guessed or growth.quote) and not warn):
+        why = "it holds one target, which does not show how to write several"
+        hint = f"Write a second one there. Or, if one string holds the whole list, {advice}."
+        raise Refusal(where, why, hint, "no-separator")
+    if growth.guessed and warn:
+        message = f"{where} held one target, so the new ones are joined with {growth.gap!r}."
+        warn(Notice("guessed-separator", message, f"If that is wrong, {advice}."))
+    return growth
+
+
+def _read_back(document: Document, run: Run, edit: Edit) -> tuple[Document, Run | None]:
+    """The lines round the edit as they would be, and the run that has then taken its place."""
+    text, first = document.text, min(run.start, edit.start)
+    floor = max(0, first - 10 * REACH)
+    start = text.find("\n", floor, first) + 1 or floor if floor else 0
+    head, foot = text[start : edit.start], text[edit.end : max(run.end, edit.end) + 2 * REACH]
+    excerpt = Document(document.path, head + edit.text + foot)
+    end = len(head + edit.text) + max(0, run.end - edit.end)
+    inside = excerpt.text[max(0, first - start - 4) : end + 4]
+    shift = max(0, first - start - 4)
+    found = [
+        item._replace(start=item.start + shift, end=item.end + shift) for item in find_items(inside)
+    ]
+    runs = [*runs_of(excerpt, found)]
+    own = [each for each in runs if not excerpt.in_comment(each.start)] or runs
+    return excerpt, own[0] if own else None
+
+
+def _refuse_lost_separator(
+    excerpt: Document, lone: Run, run: Run, separator: str | None, where: str
+) -> None:
+    """A list may go down to one target only if it would not grow back in another form."""
+    growth = growth_of(excerpt, lone.items[0], separator)
+    if not growth or not run.joint or run.joint.operator.startswith(("/", "<br")):
+        return
+    edit = rewrite(excerpt, lone, [lone.items[0].id, "gfx600"], growth)
+    _, regrown = _read_back(excerpt, lone, edit)
+    if regrown and regrown.joint and (growth.is_known or _are_alike(regrown, run)):
+        return
+    hint = "Keep two targets in the list, or make this change by hand."
+    if not separator and (not run.joint.lead or run.joint.lead.startswith("--")):
+        hint = f"Add separator = '{run.joint.operator or ' '}' to that place in the config."
+    why = "with one target it would no longer show how its targets are joined"
+    raise Refusal(where, why, hint, "lost-separator")
+
+
+def _are_alike(one: Run, other: Run) -> bool:
+    forms = {
+        (joint.operator, joint.lead.replace(" ", ""), bool(run.items[-1].wrap))
+        for run in (one, other)
+        if (joint := run.joint)
+    }
+    return len(forms) == 1

@@ -1,0 +1,1 @@
+"""What a file says about GPUs: its lists, tests and tables."""

@@ -1,0 +1,301 @@
+"""Every list, test, row and name of a file as a question about a GPU."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from gfxctl.lists.facts import Facts
+from gfxctl.lists.findings import Code, ListFinding
+from gfxctl.lists.reading.conditions import Node, condition
+from gfxctl.lists.reading.listings import Listing
+from gfxctl.lists.reading.mentions import Mention
+from gfxctl.lists.text.document import Document
+from gfxctl.lists.text.outline import Outline
+from gfxctl.lists.text.runs import Run
+from gfxctl.target import sort_key
+
+_TEST = re.compile(
+    r"(?i)\b(?:(?:el|else)?if|ifn?(?:def|eq)|case|when|while|assert\w*|defined|in|matches|strequal)\b"
+    r"|[=!<>]=|=[>~]|&&|\|\||starts_?with|hasprefix|contains|(?:find|cmp|match|search|compile)\w*\("
+    r"|\" = \"|\bgrep\b|\$\(f(?:ilter|indstring)|-like\b"
+)
+_STRING = re.compile(r'"[^"\n]*"')
+_ON_VERSION = re.compile(r"(?i)(rocm|hip|clang)\w*?_?(ver|major)|version\w*(rocm|hip)")
+_LONGEST_CONDITION = 20_000  # characters
+
+
+@dataclass(eq=False)
+class Decision:
+    """The mentions of one statement. It gives each GPU an answer."""
+
+    document: Document
+    outline: Outline
+    first: int
+    last: int
+    in_comment: bool
+    mentions: list[Mention] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    listing: Listing | None = None
+    # Words such as RDNA3 or gfx11 that name it, as a variable or a macro does, and test nothing.
+    titles: list[Mention] = field(default_factory=list)
+    by_line: Mapping[int, Sequence[Mention]] = field(default_factory=dict)  # of its file's code
+    # Those that decide one thing together with it, itself included: a ladder, a table, a variable.
+    group: list[Decision] = field(default_factory=list)
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(map(self.outline.code, range(self.first, self.last + 1)))
+
+    @cached_property
+    def is_test(self) -> bool:
+        if self.is_prose or self.is_build:
+            return False
+        # An argument on a line of its own belongs to the call that opens above.
+        above = self.outline.code(self.first - 1)
+        code = above * above.endswith("(") + self.code
+        return bool(_TEST.search(_STRING.sub(lambda m: m[0] * (m[0].count(" ") < 3), code)))
+
+    @property
+    def is_matching(self) -> bool:
+        """Whether a prefix in it is matched against names, and is not just a family's label."""
+        is_listed = any(run.joint for run in self.runs)
+        return self.is_test or is_listed or bool(re.search(r"\d\*| [<>] ", self.code))
+
+    @cached_property
+    def is_row(self) -> bool:
+        """Whether it is about one GPU or one family, as a table's row is."""
+        return any(key.gpus == self.gpus for key in self.mentions)
+
+    @property
+    def is_build(self) -> bool:
+        return bool(self.listing and self.listing.kind == "build")
+
+    @property
+    def is_exclusion(self) -> bool:
+        return bool(self.listing and self.listing.is_exclusion)
+
+    @property
+    def line(self) -> int:
+        """Where it opens, which for an array may be above its first entry."""
+        return min(self.first, self.listing.line) if self.listing else self.first
+
+    @property
+    def is_prose(self) -> bool:
+        return self.in_comment or self.document.language == "prose"
+
+    @cached_property
+    def condition(self) -> Node:
+        start, end = self.document.offset(self.first), self.document.offset(self.last + 1)
+        if not self.is_test or end - start > _LONGEST_CONDITION:
+            return Node("test", mentions=tuple(self.mentions))
+        # Blanks in place of comments keep the offsets.
+        lines = self.document.text[start:end].split("\n")
+        text = "\n".join(
+            line[: self.document.comment_start(line)].ljust(len(line)) for line in lines
+        )
+        return condition(text, start, self.mentions)
+
+    @cached_property
+    def gpus(self) -> frozenset[str]:
+        return frozenset().union(*(each.gpus for each in self.mentions))
+
+    @cached_property
+    def named(self) -> frozenset[str]:
+        """The GPUs that it names one by one."""
+        return frozenset().union(*(each.gpus for each in self.mentions if each.is_exact))
+
+    @cached_property
+    def end(self) -> int:
+        """The last line of the block that it heads."""
+        return self.last if self.is_prose else self.outline.block_end(self.first, self.last)
+
+    @cached_property
+    def headers(self) -> list[int]:
+        """The lines that open the blocks round it."""
+        lines, branch = list(self.outline.ancestors(self.first)), self.outline.branch(self.first)
+        while branch:
+            lines += {branch.first, branch.ladder} - {self.first}
+            branch = branch.outer
+        return sorted(lines, reverse=True)
+
+    @cached_property
+    def depends_on_version(self) -> bool:
+        """Whether it applies only at some versions of ROCm or of the compiler."""
+        outline = self.outline
+        texts = map(
+            outline.code, {self.first, *self.headers, *map(outline.first_step, self.headers)}
+        )
+        return any(_ON_VERSION.search(text) and _TEST.search(text) for text in texts)
+
+    def finding(
+        self,
+        code: Code,
+        targets: Sequence[str],
+        message: str,
+        fix: str,
+        is_habit: bool = False,
+        line: int | None = None,
+    ) -> ListFinding:
+        path, line, span = self.document.path, line or self.line, (self.line, self.last)
+        texts = tuple(targets), message, fix
+        return ListFinding(
+            code, "warning", path, line, *texts, self.last, span=span, is_habit=is_habit
+        )
+
+    def title_against(self, new: str, old: str) -> Mention | None:
+        """What in its name, or at the head of a block round it, takes in `old` and not `new`."""
+        for mentions in (self.titles, *(self.by_line.get(line, ()) for line in self.headers)):
+            title = next((each for each in mentions if old in each.gpus), None)
+            if title and not any(new in each.gpus for each in mentions):
+                return title
+        return None
+
+    def is_only_about(self, gpu: str) -> bool:
+        return all(gpu in each.gpus for each in self.mentions)
+
+    def parts(self, one: str, other: str) -> bool:
+        """Whether the two GPUs get different answers."""
+        mentions = self.mentions
+        if one in self.named and not self.is_test:
+            # Beside a whole name, a family that is not in the same list only describes it.
+            runs = [run for run in self.runs if any(item.name == one for item in run.items)]
+            mentions = [
+                m for m in mentions if m.is_exact or any(r.start <= m.start < r.end for r in runs)
+            ]
+        if one in self.named and not any(other in each.gpus for each in mentions):
+            return True
+        if all((one in each.gpus) == (other in each.gpus) for each in mentions):
+            return False
+        return self.condition.answer(one) != self.condition.answer(other)
+
+    def extends(self, earlier: Decision) -> bool:
+        """Whether it adds to the variable that the other sets."""
+        one, other = self.listing, earlier.listing
+        return bool(one and other and one.extends and one.label == other.label)
+
+    def minds(self, gpu: str, facts: Facts, unlike: str) -> bool:
+        """Whether it or its group was written with that GPU in mind, other than as `unlike`."""
+        return any(
+            _is_meant_for(mention, gpu, unlike, facts) for mention in self.group[0].spoken_in_group
+        )
+
+    @cached_property
+    def spoken_in_group(self) -> list[Mention]:
+        found = {mention[2:]: mention for each in self.group for mention in each.mentions}
+        return list(found.values())
+
+
+def _is_meant_for(mention: Mention, gpu: str, unlike: str, facts: Facts) -> bool:
+    if mention.form in ("name", "family"):
+        return gpu in mention.gpus and (mention.is_exact or unlike not in mention.gpus)
+    if mention.form in ("order", "part") and mention.base:
+        meant = facts.processors(mention.base)
+    elif mention.form in ("prefix", "architecture") and gpu in mention.gpus:
+        meant = tuple(mention.gpus)
+    else:
+        return False
+    # "gfx12" was written for gfx1200 and gfx1201, and catches gfx1250 by accident.
+    oldest = min(meant, key=lambda name: (name not in facts.design_of, sort_key(name)))
+    return unlike not in meant and facts.generation(oldest) == facts.generation(gpu)
+
+
+def decisions_in(
+    document: Document, mentions: Iterable[Mention], runs: Sequence[Run], lists: Sequence[Listing]
+) -> list[Decision]:
+    outline, found = Outline(document), []
+    starts = [run.start for run in runs]
+    listing_of = {item.start: each for each in lists for item in each.items}
+    latest: dict[bool, Decision] = {}  # in comments, and outside them
+    listed = set()  # the starts of the mentions that are entries of a list
+    for mention in mentions:
+        in_comment, line = document.in_comment(mention.start), document.line(mention.start)
+        run = runs[index - 1] if (index := bisect_right(starts, mention.start)) else None
+        run = run if run and mention.start < run.end else None
+        if run and in_comment != document.in_comment(run.start):
+            continue  # a remark between the entries
+        decision = latest.get(in_comment)
+        opens_run = run and not (decision and decision.runs and decision.runs[-1] is run)
+        if not decision or line > decision.last or (opens_run and _is_next_list(decision, run)):
+            first, last = (line, line) if in_comment else outline.statement(line)
+            first = max(first, min(line, decision.last + 1)) if decision else first
+            decision = latest[in_comment] = Decision(document, outline, first, last, in_comment)
+            found.append(decision)
+        decision.mentions.append(mention)
+        if run and run.joint:
+            listed.add(mention.start)
+        if run and opens_run:
+            decision.runs.append(run)
+            decision.listing = decision.listing or listing_of.get(run.start)
+            if (last := document.line(run.end)) > decision.last:
+                decision.last = last if in_comment else outline.statement(last)[1]
+    by_line: dict[int, list[Mention]] = {}
+    for decision in (each for each in found if not each.in_comment):
+        by_line[decision.first] = decision.mentions
+    for decision in found:
+        decision.by_line = by_line
+        decision.titles = list(_titles(decision))
+        mentions = (each for each in decision.mentions if each not in decision.titles[:20])
+        decision.mentions = [
+            each for each in mentions if (each.start in listed or _counts(decision, each))
+        ]
+    return [decision for decision in found if decision.mentions]
+
+
+def _is_next_list(decision: Decision, run: Run | None) -> bool:
+    """Whether a second list starts on the line, as in a table's row or a minified file."""
+    if not run or not run.joint or not any(each.joint for each in decision.runs[-50:]):
+        return False
+    is_chain = run.joint.operator in ("||", "&&", "or", "and")
+    return not is_chain and any(
+        mention.base == item.name for mention in decision.mentions[-50:] for item in run.items[:50]
+    )
+
+
+def _titles(decision: Decision) -> Iterator[Mention]:
+    """The inexact words in what is assigned, in the line that opens a list, or in a macro below."""
+    document, mentions, by_line = decision.document, decision.mentions, decision.by_line
+    if decision.is_prose or all(each.form == "architecture" for each in mentions):
+        return
+    named = [each for each in mentions[:-1][:20] if _is_assigned(document, each)]
+    if decision.line < decision.first:
+        named += by_line.get(decision.line, ())
+    if re.match(r"\s*#\s*define\b", decision.outline.code(decision.last + 1)):
+        named += by_line.get(decision.last + 1, ())[:1]
+    yield from (each for each in named if each.form in ("architecture", "prefix"))
+
+
+def _is_assigned(document: Document, mention: Mention) -> bool:
+    before, after = document.before(mention.start), document.after(mention.end)
+    is_defined = re.search(r"(#\s*define\s+|\b(set|SET)\s*\()\w*$", before)
+    return bool(is_defined or re.match(r"\w*(\[\d*\])?(: [\w\[\], ]+)? *:?=(?![=~>])", after))
+
+
+def _counts(decision: Decision, mention: Mention) -> bool:
+    """A prefix or an architecture in a sentence, or in a function's name, asks nothing."""
+    if mention.is_exact or (mention.form == "family" and decision.is_prose):
+        return True
+    if decision.is_prose:
+        return False
+    document = decision.document
+    before, after = document.before(mention.start), document.after(mention.end)
+    opened = document.open_quote(mention.start)
+    if opened is not None and _is_sentence(before[opened:], after):
+        return False
+    if mention.form in ("family", "order", "digits") or decision.is_test:
+        return True
+    if re.fullmatch(r"\s*#\s*define\s+\w*", before):
+        return True
+    if mention.form == "architecture":
+        return False
+    is_value = before.endswith(('"', "'", "^")) and not after[:1].isalnum()
+    is_entry = re.fullmatch(r"\s*(- )?(\w+::)?", before) and re.match(r"\w*\s*($|[,=:)|])", after)
+    return bool(is_value or is_entry or re.match(r"[*%]|\.\*", after))
+
+
+def _is_sentence(before: str, after: str) -> bool:
+    """Whether words stand beside it in its string, as in a message."""
+    return bool(re.search(r"[a-z] $", before) or re.match(r"\w* [a-z]", after))

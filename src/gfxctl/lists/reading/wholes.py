@@ -1,0 +1,104 @@
+"""Decisions that plain lint judges as one: a table, a ladder, or a variable with its additions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from gfxctl.lists.facts import Facts
+from gfxctl.lists.reading.decisions import Decision
+from gfxctl.lists.reading.listings import Listing
+
+# build: what one build compiles for. catalogue: all the GPUs that the project accepts or knows, as
+# a list or as a table's rows. exclusion: those to leave out. other: not meant to be complete.
+Purpose = Literal["build", "catalogue", "exclusion", "test", "other"]
+
+_KEY = re.compile(r"""["']: """)
+_VARIABLE = re.compile(r"(;|\s+)\$[{(]\w*(?i:target|arch|gpu|gfx)\w*[})]")
+
+
+@dataclass(eq=False)
+class Whole:
+    parts: Sequence[Decision]
+    facts: Facts
+    in_file: Collection[str]  # the GPUs that any code of its file takes in
+    excused: Collection[str]  # left out on purpose
+    rocm: str | None  # the version that the user or the config gives for it
+    is_written: bool  # by sync
+
+    @property
+    def first(self) -> Decision:
+        return self.parts[0]
+
+    @cached_property
+    def listing(self) -> Listing | None:
+        return next((part.listing for part in self.parts if part.listing), None)
+
+    @cached_property
+    def purpose(self) -> Purpose:
+        listing, parts, is_known = self.listing, self.parts, self.facts.names.__contains__
+        if listing and (listing.kind == "prose" or listing.is_example):
+            return "other"
+        if listing and not any(is_known(self.facts.processors(e.name)[0]) for e in listing.items):
+            return "other"
+        if listing and listing.is_exclusion:
+            return "exclusion"
+        if listing and listing.kind == "build":
+            # One GPU, one in each branch of a Makefile, or one for each job of CI is a choice.
+            is_single = all(len(part.gpus) == 1 and not part.extends(parts[0]) for part in parts)
+            is_matrix = self.first.document.is_ci and not listing.is_one_value
+            return "other" if is_single or is_matrix else "build"
+        if self.first.document.is_ci:  # its tests and tables are about the machines that there are
+            return "other"
+        if any(part.is_test for part in parts):
+            return "test"
+        is_own = bool(listing and listing.is_projects_own)
+        return "catalogue" if len(self.held) > 1 and (self.is_table or is_own) else "other"
+
+    @cached_property
+    def is_table(self) -> bool:
+        """Whether it has a row or a key for each GPU."""
+        first, parts = self.first, self.parts
+        if parts[1:]:
+            return len({part.gpus for part in parts}) == len(parts)
+        return all(_KEY.match(first.document.text, each.end) for each in first.mentions)
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        mentions = (each for part in self.parts for each in part.mentions)
+        # To the compiler a prefix is a mistake, and stands for nothing.
+        whole_names = bool(self.listing and self.listing.goes_to_compiler)
+        kept = (m.gpus for m in mentions if not whole_names or m.form in ("name", "family"))
+        return frozenset().union(*kept)
+
+    @cached_property
+    def by_architecture(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for gpu, design in self.facts.design_of.items():
+            if gpu in self.held:
+                found.setdefault(design, []).append(gpu)
+        return found
+
+    @cached_property
+    def lines(self) -> set[str]:
+        return {self.facts.line_of(gpus[0]) for gpus in self.by_architecture.values()}
+
+    @cached_property
+    def has_own_version(self) -> bool:
+        """Whether the text ties it to a ROCm version. Which one, lint does not guess."""
+        if self.is_written:
+            return False
+        pinned = self.first.is_build and self.first.document.pins_rocm
+        return pinned or all(part.depends_on_version for part in self.parts)
+
+    def lacks(self, gpu: str) -> bool:
+        """Whether the GPU is absent, with nothing in sight to explain that."""
+        if gpu in self.held or gpu in self.excused:
+            return False
+        last = self.parts[-1]
+        # Other code of the file may deal with it, and a variable at a list's end may hold it.
+        is_open = last.runs and _VARIABLE.match(last.document.text, last.runs[-1].end)
+        return gpu not in self.in_file or not (is_open or self.purpose in ("catalogue", "test"))

@@ -1,0 +1,1 @@
+"""A project's files as text: their comments, brackets, blocks and runs of targets."""

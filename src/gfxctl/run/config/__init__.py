@@ -1,0 +1,1 @@
+"""A project's config, and the named lists that it declares."""

@@ -1,0 +1,1 @@
+"""The installed libraries and runtime, and whether their code runs on a GPU."""

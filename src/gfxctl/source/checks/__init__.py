@@ -1,0 +1,1 @@
+"""What in a translation unit may break a target, and whether clang emits it."""

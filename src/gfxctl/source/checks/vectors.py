@@ -1,0 +1,152 @@
+"""An argument of a matrix builtin whose declared vector type has the wrong size.
+
+Clang converts between no two vectors of different sizes. Only a variable with one plain
+declaration is judged here; `--compiler` judges all the rest.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from functools import lru_cache
+
+from gfxctl.data.matrices import parameter_types
+from gfxctl.source.checks.constants import Constants, Scope
+from gfxctl.source.preprocessor.expansion import Outlines
+from gfxctl.source.preprocessor.state import Lane
+from gfxctl.source.syntax.brackets import Brackets
+from gfxctl.source.syntax.declarations import Declaration
+from gfxctl.source.syntax.directives import SourceFile
+from gfxctl.source.syntax.flow import STATEMENTS, Flow, Site
+from gfxctl.source.syntax.subjects import Subject
+from gfxctl.source.syntax.tokens import is_name
+
+_VARIABLE = re.compile(r"(\* )?(\w+)((?: \[ [^][]+ \])*)")
+_MAX_MENTIONS = 200
+_DEFINERS = ("using", "struct", "class", "typename", "union")
+_BEFORE_NAME = {"*", "&", "const", "__restrict__", "__restrict"}
+_ATTRIBUTE = re.compile(r"__attribute__ \( \( _*(ext_vector_type|vector_size)_* \( (.+) \) \) \)")
+
+
+def is_matrix_builtin(name: str) -> bool:
+    return "mma" in name or "mfma" in name
+
+
+class VectorSizes:
+    """In one lane, which its look-ups narrow."""
+
+    def __init__(self, outlines: Outlines, lane: Lane) -> None:
+        self._outlines, self._lane = outlines, lane
+        self.looked_outside = False
+
+    def wrong_argument(self, site: Site) -> Subject | None:
+        code, builtin = site.function.flow, site.token.text
+        arguments = code.arguments(site.index + 1) if code.texts[site.index + 1] == "(" else []
+        for position, (words, wanted) in enumerate(
+            zip(arguments, parameter_types(builtin), strict=False), 1
+        ):
+            name = _declared_type(site, words) if wanted.vector_bytes else None
+            size = self._size(name, code) if name and name != "auto" else None
+            if size and size != wanted.vector_bytes:
+                detail = (
+                    f"argument {position} must be {wanted.spelling}, of {wanted.vector_bytes} "
+                    f"bytes, and {name} has {size}"
+                )
+                return Subject("argument", builtin, detail)
+        return None
+
+    def _size(self, name: str, local: Flow) -> int | None:
+        """In bytes, if all the definitions of this type agree."""
+        if not (sizes := self._defined(name, local)):
+            self.looked_outside = True
+            for place, lanes in self._outlines.naming(name, heads=True).items():
+                if _may_define(place.visit.file, place.declaration, name):
+                    for own, outline in self._outlines.of(place, lanes):
+                        if self._lane.within(own):
+                            sizes |= self._defined(name, outline.flow)
+        return sizes.pop() if len(sizes) == 1 else None
+
+    def _defined(self, name: str, code: Flow) -> set[int | None]:
+        sizes: set[int | None] = set()
+        for start, end in _definitions(code, name):
+            is_sure = not any(map(code.doubt_of, code.tokens[start:end]))
+            sizes.add(self._vector_size(name, code.texts[start:end], code) if is_sure else None)
+        return sizes
+
+    def _vector_size(self, name: str, words: list[str], code: Flow) -> int | None:
+        if not (match := _ATTRIBUTE.search(text := " ".join(words))):
+            return None
+        constants, scope = Constants(self._outlines, self._lane), Scope(code)
+        rest = text.replace(match[0], "").split()
+        element = constants.size(
+            [w for w in rest if w not in ("typedef", "using", "=", name)], scope
+        )
+        count = constants.value(match[2].split(), scope)
+        self.looked_outside |= constants.looked_outside
+        if not element or not count or count & (count - 1):
+            return None
+        return count if match[1] == "vector_size" else count * element
+
+
+@lru_cache(maxsize=1 << 14)
+def _may_define(file: SourceFile, declaration: Declaration, name: str) -> bool:
+    """A look at the text, which spares expanding every function that merely takes the type."""
+    defines = re.compile(rf"(?:{'|'.join(_DEFINERS)})\s+{name}\b|typedef[^;]{{0,300}}\b{name}\b")
+    return any(defines.search(file.code, *part) for part in declaration.parts)
+
+
+@lru_cache(maxsize=256)
+def _definitions(code: Brackets, name: str) -> list[tuple[int, int]]:
+    """The statements that may define the type. One that is no alias is left empty."""
+    found = []
+    for index in code.find(name):
+        before, start = code.texts[index - 1], index
+        while start and code.texts[start - 1] not in (";", "{", "}"):
+            start -= 1
+        if before == "using" or code.texts[start] == "typedef":
+            found.append((start, code.until(index, (";",))))
+        elif before in _DEFINERS:
+            found.append((start, start))
+    return found
+
+
+def _declared_type(site: Site, argument: list[str]) -> str | None:
+    """Of `a`, `*a` or `a[i]`, where that takes away just the pointers and arrays declared."""
+    if not (match := _VARIABLE.fullmatch(" ".join(argument))):
+        return None
+    function, code, texts = site.function, site.function.flow, site.function.flow.texts
+    mentions = code.find(match[2])
+    first, last = bisect_left(mentions, function.start), bisect_left(mentions, site.index)
+    if last - first > _MAX_MENTIONS:
+        return None
+    found = [index for index in mentions[first:last] if _may_declare(code, index)]
+    if len(found) != 1 or not _is_in_scope(code, found[0], site.index):
+        return None
+    start, stop, depth = _declarator(code, found[0]), found[0] + 1, 0
+    while texts[stop] == "[":
+        stop, depth = code.after(stop), depth + 1
+    depth += texts[start : found[0]].count("*")
+    is_whole, name = depth == bool(match[1]) + match[3].count("["), texts[start - 1]
+    return name if is_whole and name.isidentifier() and name not in function.parameters else None
+
+
+def _declarator(code: Brackets, name: int) -> int:
+    while code.texts[name - 1] in _BEFORE_NAME:
+        name -= 1
+    return name
+
+
+def _may_declare(code: Brackets, name: int) -> bool:
+    texts, before = code.texts, _declarator(code, name) - 1
+    if texts[before] == ",":
+        return texts[code.until(name, (";",))] != ")"
+    if texts[before] == ")":
+        return texts[code.opening.get(before, 0) - 1] not in STATEMENTS
+    return texts[before] in (">", ">>", "[", "&&") or is_name(texts[before])
+
+
+def _is_in_scope(code: Brackets, name: int, use: int) -> bool:
+    end = code.block_ends[name]
+    if code.texts[end] == ")":  # a parameter, or in the head of a loop
+        end = code.after(code.until(end + 1, ("{", ";")))
+    return use < end

@@ -1,0 +1,1 @@
+"""The C/C++ header and the Python module that `gfxctl header` writes."""

@@ -1,0 +1,1 @@
+"""What the preprocessor leaves of a translation unit, for all targets at once."""

@@ -1,0 +1,141 @@
+"""What is defined before a file's first line: by clang, by the build, and by -D and -U."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from gfxctl.data.builtins import BuiltinTable
+from gfxctl.data.catalog import Catalog
+from gfxctl.errors import InputError
+from gfxctl.source.headers.gates import target_macro
+from gfxctl.source.preprocessor.state import (
+    EVERY_LANE,
+    NEVER_SEEN,
+    Absent,
+    Definition,
+    State,
+    assigned,
+    combine,
+)
+from gfxctl.source.syntax.macros import Macro, parse_macro
+from gfxctl.source.syntax.tokens import WORD
+from gfxctl.target import Target
+from gfxctl.wording import quoted
+
+# hipcc, CMake and HIP's own headers define these.
+_PLATFORM = ("__HIP_PLATFORM_AMD__ 1",)
+# Clang defines these like macros, but -dM does not list them.
+OPERATORS = frozenset(
+    {
+        *(
+            "__has_builtin",
+            "__has_include",
+            "__has_include_next",
+            "__has_feature",
+            "__has_extension",
+        ),
+        *("__has_attribute", "__has_cpp_attribute", "__has_warning", "__is_identifier"),
+    }
+)
+
+
+class Build(NamedTuple):
+    """One device compile. The wave size is 0 for a target that was never probed."""
+
+    target: Target
+    probed: str  # the processor, or the one that it is a variant of
+    wave: int
+    guards: Mapping[str, int]  # the macros of gfxctl's header
+    wave_is_given: bool = False
+
+
+class Command(NamedTuple):
+    """How a file is compiled."""
+
+    lanes: int = EVERY_LANE  # a bit for each of its builds
+    defines: tuple[Macro, ...] = ()
+    undefines: tuple[str, ...] = ()
+    folders: tuple[str, ...] = ()
+    forced: tuple[str, ...] = ()  # the headers of -include
+    unknown: tuple[str, ...] = ()  # the flags that scan does not understand
+    is_hip: bool = False  # whatever the file holds
+
+    def states(self) -> dict[str, State]:
+        found = {m.name: assigned(NEVER_SEEN, EVERY_LANE, m) for m in self.defines}
+        return found | dict.fromkeys(self.undefines, ((EVERY_LANE, Absent.UNDEFINED),))
+
+
+def recorded_macros(version: str, column: str) -> list[str]:
+    """The definitions that this clang printed for a column, such as "gfx1100/32"."""
+    return [
+        definition
+        for columns, definitions in Catalog().load_json("compiler/macros")[version].items()
+        if columns == "*" or column in columns.split()
+        for definition in definitions
+    ]
+
+
+@cache
+def family_macro(version: str, column: str) -> str | None:
+    names = (each.partition(" ")[0] for each in recorded_macros(version, column))
+    return next((name for name in names if name.startswith("__GFX")), None)
+
+
+def _variants(table: BuiltinTable, build: Build | None) -> list[list[str]]:
+    """The definitions under each compiler that the build might use."""
+    common = [*_PLATFORM]
+    compilers, column, replaced = table.compilers, "", ""
+    if build:
+        compilers, column = table.knowing(build.probed) or compilers, f"{build.probed}/{build.wave}"
+        replaced = f"{target_macro(build.probed)} 1"  # a variant defines only its own name
+        common += [f"{name} {value}" for name, value in build.guards.items()]
+        common += [f"__amdgcn_feature_{n}__ {int(on)}" for n, on in build.target.settings.items()]
+        common.append(f"{target_macro(build.target.processor)} 1")
+    recorded = (recorded_macros(each.version, column) for each in compilers)
+    variants = [[*(text for text in texts if text != replaced), *common] for texts in recorded]
+    # Older compilers define the wave size, and the build may choose a newer standard.
+    wave = [f"__AMDGCN_WAVEFRONT_SIZE{end} {build.wave}" for end in ("", "__") if build]
+    return [*variants, [*variants[0], *wave, "__cplusplus 202002L"]]
+
+
+def predefined_states(table: BuiltinTable, builds: Sequence[Build | None]) -> dict[str, State]:
+    """Each build is a lane; None is a device compile for no target in particular."""
+    parse = cache(parse_macro)
+    lanes: defaultdict[str, defaultdict[Definition, int]] = defaultdict(lambda: defaultdict(int))
+    for index, build in enumerate(builds):
+        variants = [{m.name: m for m in map(parse, v) if m} for v in _variants(table, build)]
+        for name in set().union(*variants):
+            for variant in variants:
+                lanes[name][variant.get(name, Absent.UNDEFINED)] |= 1 << index
+    states = {}
+    for name, definitions in lanes.items():
+        state = tuple((own, definition) for definition, own in definitions.items())
+        covered = 0
+        for own in definitions.values():
+            covered |= own
+        states[name] = combine((covered, state), (~covered, NEVER_SEEN))
+    return states
+
+
+@cache  # one Macro for each text lets units share what depends on it
+def parse_define(text: str) -> Macro:
+    """A -D value: NAME, NAME=VALUE or NAME(ARGS)=VALUE."""
+    head, equals, value = text.strip().partition("=")
+    macro = parse_macro(head)
+    if macro is None or macro.text:
+        raise InputError(
+            "bad-macro",
+            f"-D {quoted(text)} is not a macro definition.",
+            "Write -D NAME or -D NAME=VALUE, with a -D for each macro.",
+        )
+    macro.text = value.strip() if equals else "1"
+    return macro
+
+
+def parse_undefine(text: str) -> str:
+    if not WORD.fullmatch(text.strip()):
+        raise InputError("bad-macro", f"-U {quoted(text)} is not a macro name.", "Write -U NAME.")
+    return text.strip()

@@ -1,0 +1,278 @@
+"""Follows one file's directives and includes for all targets at once, to see which code is left."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from gfxctl.source.preprocessor.conditions import Conditions, Doubts, Gaps
+from gfxctl.source.preprocessor.files import HEADER_NAME
+from gfxctl.source.preprocessor.predefined import Command
+from gfxctl.source.preprocessor.state import (
+    EVERY_LANE,
+    NEVER_SEEN,
+    Absent,
+    Lane,
+    MacroTable,
+    State,
+    combine,
+    distinct_lanes,
+    lanes_with,
+)
+from gfxctl.source.preprocessor.unseen import is_system_header
+from gfxctl.source.syntax.directives import (
+    Branch,
+    Change,
+    Code,
+    Conditional,
+    Include,
+    Mark,
+    Node,
+    SourceFile,
+)
+from gfxctl.source.syntax.macros import Expander, Macro, TooComplexError
+from gfxctl.source.syntax.subjects import Subject
+from gfxctl.source.syntax.tokens import Token, tokenize
+
+MAX_INCLUDES = 20_000
+_MAX_REENTRIES = 3  # of a file that includes itself and has no guard
+_TESTS_FOR_OUR_HEADER = re.compile(r"!\s*defined[\s(]*GFXCTL_\w+[\s)]*")
+# A header that is not there yet may be the one that `gfxctl header` writes.
+_MAY_BE_GENERATED = re.compile(r'"[^/]*(guard|generated)[^/]*"', re.IGNORECASE)
+_DEVICE_WORDS = frozenset({"__global__", "__device__"})
+_INCLUDED = Macro("once", None, "")
+
+
+class Piece(NamedTuple):
+    """Code or an #include that the preprocessor leaves in for some lanes."""
+
+    node: Code | Include
+    lanes: int
+    doubts: Doubts
+
+
+@dataclass(eq=False)
+class Visit:
+    """One reading of a file."""
+
+    file: SourceFile
+    includer: tuple[Visit, Include] | None
+    lanes: int
+    pieces: list[Piece] = field(default_factory=list)
+    times: list[int] = field(default_factory=list)  # of the macro table, at each piece
+
+
+class Marked(NamedTuple):
+    visit: Visit
+    mark: Mark
+    lanes: int
+    doubts: Doubts
+
+
+class Unit:
+    """A translation unit, or a header that is read `alone` because nothing includes it."""
+
+    def __init__(
+        self,
+        conditions: Conditions,
+        predefined: Mapping[str, State],
+        command: Command,
+        file: SourceFile,
+        alone: bool,
+    ) -> None:
+        self.path = file.path
+        self._conditions = conditions
+        self._project = conditions.project
+        builds = conditions.builds
+        self.lanes = builds.real & command.lanes
+        lanes = self.lanes | builds.plain
+        self.macros = MacroTable({**predefined, **command.states()})
+        self._predefined = predefined
+        self._with_our_header = 0  # the lanes that include gfxctl's header, which was not found
+        self.marks: list[Marked] = []
+        self.visits: list[Visit] = []
+        self.missing: dict[str, int] = {}  # the headers not found, other than the system's
+        unseen: Doubts = ((lanes, "this header's includer may define"),) if alone else ()
+        if command.unknown:
+            unseen = ((lanes, f"the flag {command.unknown[0]} may define"),)
+        self.gaps = Gaps(unseen, 0, command.folders)
+        self._open: Counter[SourceFile] = Counter()
+        self._entered: set[tuple[SourceFile, int, Doubts, int]] = set()
+        self._pushed: defaultdict[str, list[tuple[int, State]]] = defaultdict(list)
+        for header in command.forced:
+            self._follow(
+                Visit(file, None, lanes), Include(0, header, False), f'"{header}"', lanes, ()
+            )
+        self._enter(file, None, lanes, ())
+
+    @cached_property
+    def constants(self) -> frozenset[str]:
+        """The names that its files declare as compile-time constants."""
+        return frozenset().union(*(visit.file.constants for visit in self.visits))
+
+    @cached_property
+    def has_device_code(self) -> bool:
+        files = (visit.file for visit in self.visits)
+        return any(f.path.endswith((".hip", ".cu")) or _DEVICE_WORDS & f.words for f in files)
+
+    @cached_property
+    def varies_by_target(self) -> bool:
+        return any(visit.file.varies_by_target for visit in self.visits)
+
+    def _enter(
+        self, file: SourceFile, includer: tuple[Visit, Include] | None, lanes: int, doubts: Doubts
+    ) -> None:
+        if not lanes & lanes_with(self.macros[file.path], Absent):
+            return
+        # With no macro changed since the last reading, another would find nothing new.
+        key = (file, lanes, doubts, len(self.macros.log))
+        if key in self._entered or self._open[file] > _MAX_REENTRIES:
+            return
+        if len(self.visits) > MAX_INCLUDES:
+            raise TooComplexError(f"follows more than {MAX_INCLUDES} includes")
+        self._entered.add(key)
+        self._open[file] += 1
+        self.visits.append(visit := Visit(file, includer, lanes))
+        self._run_once(file.path, visit, file.nodes, lanes, doubts)  # for #pragma once
+        self._open[file] -= 1
+
+    def _run_once(
+        self, guard: str, visit: Visit, nodes: list[Node], lanes: int, doubts: Doubts
+    ) -> None:
+        """Run the nodes where `guard` is not defined, which no missing header is taken to do."""
+        macros = self.macros
+        if not (lanes := lanes & lanes_with(macros[guard], Absent)):
+            return
+        if not (uncertain := lanes & lanes_with(macros[guard], Macro)):
+            self._run(visit, nodes, lanes, doubts)
+            return
+        start, name = len(macros.log), Path(visit.file.path).name
+        cause = (uncertain, f"an uncertain #if may have included {name} before")
+        self._run(visit, nodes, lanes, (*doubts, cause))
+        for name, reached in macros.undo(start, uncertain).items():
+            # Read now or read before, the header's own macros are not unseen.
+            before = tuple(
+                entry for entry in macros[name] if name != guard and entry[1] is not Absent.UNSEEN
+            )
+            macros[name] = combine((EVERY_LANE, reached), (uncertain, before))
+
+    def _run(self, visit: Visit, nodes: list[Node], lanes: int, doubts: Doubts) -> None:
+        macros = self.macros
+        for node in nodes:
+            if isinstance(node, Macro):
+                macros.assign(node.name, lanes, node)
+            elif isinstance(node, Conditional):
+                self._conditional(visit, node, lanes, doubts)
+            elif isinstance(node, Change):
+                self._change(node, lanes)
+            elif isinstance(node, Mark):
+                name = node.subject.name
+                if node.subject.kind != "macro" or macros[name] is self._predefined.get(name):
+                    self.marks.append(Marked(visit, node, lanes, doubts))
+            else:
+                visit.pieces.append(Piece(node, lanes, doubts))
+                visit.times.append(len(macros.log))
+                if isinstance(node, Include):
+                    self._include(visit, node, lanes, doubts)
+
+    def _change(self, change: Change, lanes: int) -> None:
+        name, macros = change.name, self.macros
+        if change.action == "undef":
+            macros.assign(name, lanes, Absent.UNDEFINED)
+        elif change.action == "once":
+            macros.assign(name, lanes, _INCLUDED)
+        elif change.action == "push_macro":
+            self._pushed[name].append((lanes, macros[name]))
+        elif self._pushed[name]:
+            pushed, state = self._pushed[name].pop()
+            macros[name] = combine((lanes & pushed, state), (~(lanes & pushed), macros[name]))
+
+    def _conditional(self, visit: Visit, node: Conditional, lanes: int, doubts: Doubts) -> None:
+        macros = self.macros
+        if node.guard:
+            self._run_once(node.guard, visit, node.branches[0].nodes, lanes, doubts)
+            return
+        taken: list[tuple[Branch, int, Doubts]] = []
+        remaining, uncertain = lanes, 0
+        for branch in node.branches:
+            true, unknown = self._conditions.value(branch, visit.file, remaining, macros, self.gaps)
+            if branch in self._conditions.our_macros and not self._with_our_header & lanes:
+                self._check_our_macros(visit, branch, remaining, doubts)
+            maybe = 0
+            for own, cause in unknown:
+                maybe |= own
+                if own & ~uncertain:
+                    place = f"{Path(visit.file.path).name}:{visit.file.line(branch.start)}"
+                    doubts += ((own & ~uncertain, f"the #if at {place} depends on {cause}"),)
+            uncertain |= maybe
+            remaining &= ~true
+            taken.append((branch, true | maybe, doubts))
+        outcomes: list[tuple[int, dict[str, State]]] = [(remaining & uncertain, {})]
+        for branch, entered, branch_doubts in taken:
+            if entered:
+                start = len(macros.log)
+                self._run(visit, branch.nodes, entered, branch_doubts)
+                if entered & uncertain:
+                    outcomes.append((entered & uncertain, macros.undo(start, uncertain)))
+        # Where the branch is uncertain, a macro may be whatever any possible branch leaves.
+        for name in {name: None for _, reached in outcomes for name in reached}:
+            possible = ((own, reached.get(name, macros[name])) for own, reached in outcomes)
+            macros[name] = combine((~uncertain, macros[name]), *possible)
+        for branch, entered, _ in taken:
+            if branch.defines and lanes & ~entered:
+                macros.mark_seen(branch.defines, lanes & ~entered)
+
+    def _check_our_macros(self, visit: Visit, branch: Branch, lanes: int, doubts: Doubts) -> None:
+        """scan predefines the macros of gfxctl's header. To clang they are 0 until it is read."""
+        for name in self._conditions.our_macros[branch]:
+            if self.macros[name] is not self._predefined.get(name, NEVER_SEEN):
+                continue
+            if not _TESTS_FOR_OUR_HEADER.fullmatch(branch.condition):
+                gaps = tuple((own, f"it is a macro that {why}") for own, why in self.gaps.any_macro)
+                mark = Mark(branch.start, Subject("header-not-included", name), True)
+                self.marks.append(Marked(visit, mark, lanes, doubts + gaps))
+            return
+
+    def _include(self, visit: Visit, node: Include, lanes: int, doubts: Doubts) -> None:
+        if header := HEADER_NAME.match(node.operand):
+            self._follow(visit, node, header[0], lanes, doubts)
+            return
+        for lane in distinct_lanes(lanes):
+            spelling, doubt = self._computed_header(node.operand, lane)
+            cause = ((lane.alike, f"the #include depends on {doubt}"),) if doubt else ()
+            self._follow(visit, node, spelling, lane.alike, doubts + cause)
+
+    def _computed_header(self, operand: str, lane: Lane) -> tuple[str, str | None]:
+        def lookup(token: Token) -> tuple[Macro | None, bool]:
+            definitions = lane.definitions(self.macros[token.text])
+            return next((d for d in definitions if isinstance(d, Macro)), None), len(
+                definitions
+            ) > 1
+
+        tokens = Expander(lookup).expand(tokenize(operand))
+        return "".join(t.text for t in tokens), next((t.doubt for t in tokens if t.doubt), None)
+
+    def _follow(self, visit: Visit, node: Include, header: str, lanes: int, doubts: Doubts) -> None:
+        is_name = HEADER_NAME.fullmatch(header)
+        gaps = self.gaps
+        path = is_name and self._project.resolve(header, visit.file.path, gaps.folders, node.next)
+        if file := path and self._project.read(path):
+            self._enter(file, (visit, node), lanes, doubts)
+            return
+        if is_name and "/" in header:
+            mark = Mark(node.start, Subject("library", header[1:-1]), True)
+            self.marks.append(Marked(visit, mark, lanes, doubts))
+        if "gfxctl" in header.lower() or _MAY_BE_GENERATED.fullmatch(header):
+            self._with_our_header |= lanes
+        if is_name and is_system_header(header):
+            self.gaps = gaps._replace(system_macros=gaps.system_macros | lanes)
+        elif "gfxctl" not in header.lower():  # its macros are predefined
+            self.missing[header] = self.missing.get(header, 0) | lanes
+            if new := lanes & ~sum(own for own, _ in gaps.any_macro):
+                cause = (new, f"the missing header {header} may define")
+                self.gaps = gaps._replace(any_macro=(*gaps.any_macro, cause))

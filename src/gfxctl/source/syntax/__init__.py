@@ -1,0 +1,1 @@
+"""C++ text as tokens, directives, declarations and functions, the same for every target."""

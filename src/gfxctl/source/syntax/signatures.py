@@ -1,0 +1,59 @@
+"""What tells overloads apart without types: membership of a class, and counts of arguments."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from gfxctl.source.syntax.brackets import Brackets
+
+_ANY_NUMBER = 1 << 16
+
+
+class Signature(NamedTuple):
+    member: bool = False
+    fewest: int = 0
+    most: int = _ANY_NUMBER
+
+
+class Call(NamedTuple):
+    """A mention of a function."""
+
+    on_object: bool
+    scope: str  # the token before `::`
+    applied: bool  # followed by arguments of either kind
+    arguments: int | None  # how many
+
+    def may_mean(self, signature: Signature) -> bool:
+        fits = self.arguments is None or signature.fewest <= self.arguments <= signature.most
+        return fits and (signature.member or not self.on_object)
+
+
+def read_signature(code: Brackets, opening: int, member: bool) -> Signature:
+    """From a parameter list. Where `<` makes commas ambiguous, both readings are allowed for."""
+    items = code.items(opening)
+    if items == [["void"]]:
+        return Signature(member, 0, 0)
+    if any("..." in item for item in items):
+        return Signature(member)
+    depth = fewest = 0
+    for item in items:
+        if "=" in item:
+            return Signature(member, fewest, len(items))
+        depth += item.count("<") - item.count(">") - 2 * item.count(">>")
+        fewest += depth <= 0
+    return Signature(member, fewest, fewest if not depth else len(items))
+
+
+def read_call(code: Brackets, index: int) -> Call:
+    texts = code.texts
+    before = index - 1 - (texts[index - 1] == "template")
+    opening = code.after_angles(index + 1) if texts[index + 1] == "<" else index + 1
+    items = code.items(opening) if texts[opening] == "(" else None
+    return Call(
+        texts[before] in (".", "->"),
+        texts[before - 1] if texts[before] == "::" else "",
+        texts[index + 1] in ("(", "<", "<<"),
+        None
+        if items is None or any("<" in each or "..." in each for each in items)
+        else len(items),
+    )
