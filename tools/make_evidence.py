@@ -27,8 +27,9 @@ _HEAD = """\
 # How firm the data is
 
 `python -m tools.refresh --offline` writes this page from [the data](maintainers/data.md), and a
-test keeps it current. `gfxctl support TARGET --why` gives the reason and the links for one answer.
-Versions are those of the component's own project, of ROCm for its libraries, and of PyTorch for `pytorch-*`.
+test keeps it current. `gfxctl support TARGET --why` gives the reason and the links for one
+answer. Versions are those of the component's own project, of ROCm for its libraries, and of
+PyTorch for `pytorch-*`.
 """
 
 
