@@ -1,11 +1,13 @@
 """Lists as projects write them: a file's name, and its text for any targets. HERE is the anchor."""
 
-from gfxctl.lists.editing.places import Places
+from gfxctl.lists.editing.places import PlaceFinder
 
 
-def form(name, template, joint, wrap="{}"):
+def form(name, template, delimiter, wrap="{}"):
     def text(targets):
-        return template.replace("@@", joint.join(wrap.replace("{}", each, 1) for each in targets))
+        return template.replace(
+            "@@", delimiter.join(wrap.replace("{}", each, 1) for each in targets)
+        )
 
     return name, text
 
@@ -85,4 +87,4 @@ FORMS = REGROWN | {
 
 
 def locate(document, items, after):
-    return Places(document, items, [after]).after(after).run
+    return PlaceFinder(document, items, [after]).after(after).run

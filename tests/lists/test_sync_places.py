@@ -3,9 +3,9 @@
 import pytest
 
 from gfxctl.errors import InputError
-from gfxctl.lists.editing.places import Places, accepts
+from gfxctl.lists.editing.places import PlaceFinder, accepts
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import PackedItems, find_items
+from gfxctl.lists.text.runs import PackedTokens, find_tokens
 from tests.lists.forms import locate
 from tests.lists.test_sync import config
 
@@ -25,7 +25,7 @@ PRESETS = """{"presets": [
 
 def found(name, text, after):
     text = text.replace("@@", LIST)
-    return Places(Document(name, text), find_items(text), [after]).after(after)
+    return PlaceFinder(Document(name, text), find_tokens(text), [after]).after(after)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -113,7 +113,7 @@ def test_an_anchor_reaches_its_own_list_some_lines_below(name, text, after, newl
 
 def test_an_anchor_that_only_stands_near_is_said_to_and_replaces_no_whole_list(gfxctl, project):
     text = 'prepare\nX="gfx90a;gfx942"\n'
-    document, items = Document("b.sh", text), find_items(text)
+    document, items = Document("b.sh", text), find_tokens(text)
     run = locate(document, items, "prepare")
     assert [accepts(document, items, run, each) for each in ("prepare", "X=")] == [False, True]
     root = project({"b.sh": text, "gfxctl.toml": config(targets='"rdna4"', after="prepare")})
@@ -135,7 +135,7 @@ def test_many_anchors_are_found_as_one_is():
 
     def outcome(anchor, among):
         try:
-            return Places(document, PackedItems(text), among).after(anchor).run.items[0].id
+            return PlaceFinder(document, PackedTokens(text), among).after(anchor).run.items[0].id
         except InputError as error:
             return error.code
 
@@ -149,7 +149,7 @@ def marked(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "joint"),
+    ("name", "text", "delimiter"),
     [
         ("a.sh", '# gfxctl: list linux\nA="@@"\nB=gfx803\nC="@@"  # gfxctl: list linux\n', ";"),
         ("a.py", '# gfxctl: list linux\n# More.\nA = [\n  "@@",\n]\n', '",\n  "'),
@@ -159,11 +159,11 @@ def marked(name):
         ("a.md", "<!-- gfxctl: list linux -->\nIt runs on @@.\n", ", "),
     ],
 )
-def test_a_comment_marks_a_place(gfxctl, project, name, text, joint):
-    old = text.replace("@@", joint.join(["gfx908", "gfx942"]))
+def test_a_comment_marks_a_place(gfxctl, project, name, text, delimiter):
+    old = text.replace("@@", delimiter.join(["gfx908", "gfx942"]))
     root = project({name: old, "gfxctl.toml": marked(name)})
     assert gfxctl("sync").code == 0
-    new = text.replace("@@", joint.join(["gfx90a", "gfx942", "gfx950"]))
+    new = text.replace("@@", delimiter.join(["gfx90a", "gfx942", "gfx950"]))
     assert (root / name).read_text() == new
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from gfxctl.errors import InputError
-from gfxctl.run.writing import Change, Interrupted, write_all
+from gfxctl.run.writing import FileWrite, Interrupted, write_all
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def changes(tmp_path):
     """Two files that are there, and between them one that is not."""
     for name in "ac":
         (tmp_path / name).write_bytes(b"old")
-    return [Change(tmp_path / n, None if n == "b" else b"old", b"new") for n in "abc"]
+    return [FileWrite(tmp_path / n, None if n == "b" else b"old", b"new") for n in "abc"]
 
 
 def contents(folder):

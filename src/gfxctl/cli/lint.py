@@ -10,7 +10,7 @@ from gfxctl.cli import options as o
 from gfxctl.cli.call import CONFIG, Call, sharing
 from gfxctl.errors import InputError, contradiction
 from gfxctl.output.lint import show
-from gfxctl.reports.lint import Lint, Request, lint
+from gfxctl.reports.lint import Lint, LintOptions, lint
 from gfxctl.run.inquiry import Inquiry
 
 _Rocm = o.version(
@@ -66,7 +66,7 @@ def command(
       gfxctl lint --strict --format github
       gfxctl lint --draft > gfxctl.toml
     """
-    request = Request(paths or (), strict, draft, everything, add, like, retire, fix, baseline)
+    request = LintOptions(paths or (), strict, draft, everything, add, like, retire, fix, baseline)
 
     def answer(inquiry: Inquiry) -> Lint:
         _check(request)
@@ -76,7 +76,7 @@ def command(
     call.run(answer, partial(show, as_annotations=style == "github"))
 
 
-def _check(request: Request) -> None:
+def _check(request: LintOptions) -> None:
     adds, retires = request.add is not None, request.retire is not None
     jobs = {"--add": adds, "--retire": retires, "--draft": request.draft}
     if len(given := [name for name in jobs if jobs[name]]) > 1:

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 
 from gfxctl.lists.text.document import Document
 
-Code = Literal[
+LintCode = Literal[
     "unknown-target",
     "duplicate-target",
     "retired-target",
@@ -22,7 +22,7 @@ Code = Literal[
     "treats-differently",
     "names-retired",
 ]
-CODES: tuple[Code, ...] = get_args(Code)
+CODES: tuple[LintCode, ...] = get_args(LintCode)
 
 _FEW_FILES = 3  # up to here, the same fault in a build list is named in each file
 _MOST_KINDS = 200  # of one code that later findings are compared with, to keep the time linear
@@ -37,7 +37,7 @@ class Repeat:
 
 @dataclass(frozen=True)
 class ListFinding:
-    code: Code
+    code: LintCode
     severity: Literal["error", "warning"]
     path: str
     line: int

@@ -11,7 +11,7 @@ from itertools import count, islice
 
 from gfxctl.output.annotations import annotation
 from gfxctl.output.terminal import say, tell
-from gfxctl.reports.sync import FileChange, ListChange, Sync
+from gfxctl.reports.sync import ListChange, Sync, SyncedFile
 from gfxctl.run.context import Context
 from gfxctl.wording import counted, joined
 
@@ -44,7 +44,7 @@ def show(report: Sync, context: Context, as_annotations: bool = False) -> None:
         tell("out of sync", f"{stale} of {places}. Run `gfxctl sync` to write them.")
 
 
-def _diff(file: FileChange) -> Iterator[str]:
+def _diff(file: SyncedFile) -> Iterator[str]:
     yield from (f"--- a/{file.path}", f"+++ b/{file.path}")
     gained = 0  # lines, by the hunks so far
     for hunk in file.hunks:

@@ -14,7 +14,7 @@ from gfxctl.run.features import architectures, hardware_features, lds_sizes, ref
 from gfxctl.run.gates import library_gate
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.versions import from_flags
-from gfxctl.run.writing import Change, present, write_all
+from gfxctl.run.writing import FileWrite, present, write_all
 from gfxctl.source.headers.c_header import header_text
 from gfxctl.source.headers.gates import LDS_FUNCTION, LDS_MACRO, Feature, Gates, is_generated
 from gfxctl.source.headers.python_module import module_text
@@ -69,7 +69,7 @@ def header(
     before = _earlier_output(path, old or b"") if path else text
     # An unchanged file is left alone, to spare needless rebuilds.
     if path and before != text and not check:
-        write_all([Change(path, old, text.encode("ascii"))], _WRITE_HINT)
+        write_all([FileWrite(path, old, text.encode("ascii"))], _WRITE_HINT)
     shown = str(path) if path else None
     return Header(shown, before != text, tuple(macros), text, language, check, before)
 

@@ -15,7 +15,7 @@ from gfxctl.run.config.keys import FORMAT
 from gfxctl.run.config.reading import FILE_NAME, config_in
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.selection import TargetChoice
-from gfxctl.run.writing import Change, write_all
+from gfxctl.run.writing import FileWrite, write_all
 
 _OVERRIDE_EXAMPLE = """
 # Where you know better than gfxctl's data:
@@ -51,7 +51,7 @@ def init(inquiry: Inquiry, arguments: Sequence[str]) -> Init:
     if not chosen.doubt:
         text = tomli_w.dumps({"format": FORMAT, "targets": targets, **settings}) + _OVERRIDE_EXAMPLE
         hint = "Run init in a folder that you can write to."
-        write_all([Change(Path(FILE_NAME), None, text.encode())], hint)
+        write_all([FileWrite(Path(FILE_NAME), None, text.encode())], hint)
         written = str(Path(FILE_NAME).absolute())
     return Init(written, targets, settings.get("rocm"), settings.get("pytorch"))
 

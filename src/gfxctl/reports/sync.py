@@ -14,9 +14,9 @@ from gfxctl.lists.editing.hunks import Hunk
 from gfxctl.lists.facts import families_in
 from gfxctl.lists.text.runs import shown
 from gfxctl.reports.report import Report
-from gfxctl.run.config.list_config import Place
-from gfxctl.run.config.list_files import Broken, ListFile, PlaceState
-from gfxctl.run.config.named_lists import NamedLists, Resolved, dropped_from, why_absent
+from gfxctl.run.config.list_config import ListPlace
+from gfxctl.run.config.list_files import BrokenPlace, ListFile, PlaceState
+from gfxctl.run.config.named_lists import NamedLists, ResolvedList, dropped_from, why_absent
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.writing import write_all
 from gfxctl.target import processor_of
@@ -46,7 +46,7 @@ class DroppedTarget:
     reason: str
 
 
-class FileChange(NamedTuple):
+class SyncedFile(NamedTuple):
     path: str
     hunks: Sequence[Hunk]
     changes: Sequence[ListChange]
@@ -58,7 +58,7 @@ class Sync(Report):
     place_count: int
     written: bool
     dropped: tuple[DroppedTarget, ...] = ()  # what a list asks for and the data rules out
-    files: tuple[FileChange, ...] = field(default=(), metadata={"json": False})
+    files: tuple[SyncedFile, ...] = field(default=(), metadata={"json": False})
     folder: Path = field(default=Path(), metadata={"json": False})
     refusal: Notice | None = field(default=None, metadata={"json": False})
 
@@ -89,7 +89,7 @@ def sync(inquiry: Inquiry, check: bool) -> Sync:
     if refusal := next(filter(None, map(_refusal, resolved)), None):
         return Sync((), sum(len(each.places) for each in placed), False, refusal=refusal)
     dropped = tuple(_dropped(resolved, inquiry))
-    broken: list[Broken] = []
+    broken: list[BrokenPlace] = []
     files = [
         ListFile(path, path.relative_to(folder).as_posix(), places, inquiry.catalog)
         for path, places in _by_file(folder, resolved, broken).items()
@@ -101,7 +101,7 @@ def sync(inquiry: Inquiry, check: bool) -> Sync:
         *(each for file in files for each in file.warnings), *_hand_edits(states, families)
     )
     changed = [
-        FileChange(file.name, file.hunks, [_change(s, families) for s in file.states if s.is_stale])
+        SyncedFile(file.name, file.hunks, [_change(s, families) for s in file.states if s.is_stale])
         for file in files
         if file.change
     ]
@@ -112,7 +112,7 @@ def sync(inquiry: Inquiry, check: bool) -> Sync:
     return Sync(changes, len(states), bool(changed) and not check, dropped, tuple(changed), folder)
 
 
-def _refusal(resolved: Resolved) -> Notice | None:
+def _refusal(resolved: ResolvedList) -> Notice | None:
     name, sifted = resolved.definition.name, resolved.sifted
     if sifted.misspelt:
         message = f"The list {name} has a name that its build refuses, so no file was changed."
@@ -128,7 +128,7 @@ def _refusal(resolved: Resolved) -> Notice | None:
     )
 
 
-def _dropped(lists: Sequence[Resolved], inquiry: Inquiry) -> Iterator[DroppedTarget]:
+def _dropped(lists: Sequence[ResolvedList], inquiry: Inquiry) -> Iterator[DroppedTarget]:
     """One that the config names by itself, and not through a group or a list, is a warning too."""
     for resolved in lists:
         name, versions = resolved.definition.name, resolved.versions
@@ -142,9 +142,9 @@ def _dropped(lists: Sequence[Resolved], inquiry: Inquiry) -> Iterator[DroppedTar
 
 
 def _by_file(
-    folder: Path, lists: Sequence[Resolved], broken: list[Broken]
-) -> dict[Path, list[tuple[Resolved, Place]]]:
-    by_file: dict[Path, list[tuple[Resolved, Place]]] = {}
+    folder: Path, lists: Sequence[ResolvedList], broken: list[BrokenPlace]
+) -> dict[Path, list[tuple[ResolvedList, ListPlace]]]:
+    by_file: dict[Path, list[tuple[ResolvedList, ListPlace]]] = {}
     paths = {place.file for each in lists for place in each.definition.places}
     real = {file: Path(os.path.realpath(folder / file)) for file in paths}
     for resolved, place in ((each, place) for each in lists for place in each.definition.places):
@@ -155,11 +155,11 @@ def _by_file(
             message = f"{quoted(place.file, 200)} is outside the project in {folder}."
             hint = "sync writes only below the config's folder, and follows no link out of it."
             notice = Notice("outside-project", message, hint)
-            broken.append(Broken(resolved.definition.name, place.file, notice))
+            broken.append(BrokenPlace(resolved.definition.name, place.file, notice))
     return by_file
 
 
-def _all_broken(broken: Sequence[Broken], inquiry: Inquiry) -> InputError:
+def _all_broken(broken: Sequence[BrokenPlace], inquiry: Inquiry) -> InputError:
     """A run has one error, so of several places each gets a warning and the error names them."""
     notices = [
         Notice(notice.code, f"lists.{name}: {notice.message}", notice.hint)
@@ -209,7 +209,7 @@ def _change(state: PlaceState, families: Mapping[str, Sequence[str]]) -> ListCha
 
 
 def _reason(
-    resolved: Resolved, name: str, families: Mapping[str, Sequence[str]], added: bool
+    resolved: ResolvedList, name: str, families: Mapping[str, Sequence[str]], added: bool
 ) -> Reason:
     definition = resolved.definition
     held = {each.processor for each in resolved.targets}

@@ -29,7 +29,7 @@ from gfxctl.version import Version
 
 if TYPE_CHECKING:
     from gfxctl.run.config.list_config import NamedList
-    from gfxctl.run.config.named_lists import NamedLists, Resolved
+    from gfxctl.run.config.named_lists import NamedLists, ResolvedList
 
 
 class Inquiry:
@@ -43,7 +43,7 @@ class Inquiry:
         self._words: TargetWords | None = None
         self._doubt: Notice | None = None
         self._os: OsChoice | None = None
-        self.lists_used: list[Resolved] = []  # the named lists among the run's targets
+        self.lists_used: list[ResolvedList] = []  # the named lists among the run's targets
 
     def warn(self, *notices: Notice) -> None:
         """Record warnings; one that repeats is kept once."""

@@ -17,7 +17,7 @@ from gfxctl.wording import joined, quoted
 _NOTHING_CHANGED = "No file was changed."
 
 
-class Change(NamedTuple):
+class FileWrite(NamedTuple):
     path: Path
     old: bytes | None  # what the file held when it was read; None if there was no file
     new: bytes
@@ -32,13 +32,13 @@ class Interrupted(GfxctlError):
         self.exit_code = 128 + number  # what a shell reports for a program that a signal ended
 
 
-def write_all(changes: Sequence[Change], hint: str) -> None:
+def write_all(changes: Sequence[FileWrite], hint: str) -> None:
     """Stage every file beside its original, and then put each in place in one step.
 
     A symbolic link stays a link. `hint` is the next step if the system refuses a write.
     """
     files = [change for change in changes if not _streamed(change, hint)]
-    done: list[Change] = []
+    done: list[FileWrite] = []
     with signals_held() as signals:
         try:
             with ExitStack() as stack:
@@ -62,7 +62,7 @@ def write_all(changes: Sequence[Change], hint: str) -> None:
 
 
 def present(path: Path, hint: str) -> bytes | None:
-    """A `Change`'s `old`, for a file that may not be there."""
+    """A `FileWrite`'s `old`, for a file that may not be there."""
     with _explained(path, hint):
         return path.read_bytes() if path.is_file() else None
 
@@ -83,15 +83,15 @@ def _explained(path: Path, hint: str) -> Iterator[None]:
         raise cannot_write(path, error, hint) from None
 
 
-def _names(changes: Sequence[Change]) -> str:
+def _names(changes: Sequence[FileWrite]) -> str:
     return joined([quoted(str(change.path), 200) for change in changes])
 
 
-def _real(change: Change) -> Path:
+def _real(change: FileWrite) -> Path:
     return Path(os.path.realpath(change.path))
 
 
-def _streamed(change: Change, hint: str) -> bool:
+def _streamed(change: FileWrite, hint: str) -> bool:
     """Write to what cannot be replaced: a device, a pipe, or an open file that has no name."""
     with _explained(change.path, hint):
         if change.old or not change.path.exists() or _real(change).is_file():
@@ -101,7 +101,7 @@ def _streamed(change: Change, hint: str) -> bool:
 
 
 @contextmanager
-def _staged(change: Change, hint: str) -> Iterator[Path]:
+def _staged(change: FileWrite, hint: str) -> Iterator[Path]:
     """A temporary file that has the new bytes on disk, and is private until it is like the old."""
     temporary = _real(change).with_name(f".gfxctl-{os.urandom(8).hex()}.tmp")
     with ExitStack() as stack:
@@ -127,7 +127,7 @@ def _remove(temporary: Path) -> None:
         temporary.unlink()
 
 
-def _refuse_if_changed(change: Change, hint: str) -> None:
+def _refuse_if_changed(change: FileWrite, hint: str) -> None:
     if present(change.path, hint) != change.old:
         why = f"another program {'made' if change.old is None else 'changed'} it while gfxctl ran"
         raise _refusal(change.path, why, "Run the command again.", "changed-meanwhile")
@@ -158,7 +158,7 @@ def _copy_attributes(path: Path, temporary: Path) -> None:
         raise _refusal(path, "its mode could not be kept", "Run gfxctl as its owner.")
 
 
-def _replace(change: Change, temporary: Path, hint: str) -> None:
+def _replace(change: FileWrite, temporary: Path, hint: str) -> None:
     _refuse_if_changed(change, hint)
     with _explained(change.path, hint):
         temporary.replace(_real(change))
@@ -171,9 +171,9 @@ def _flush(folder: Path) -> None:
         os.fsync(descriptor)
 
 
-def _undone(change: Change) -> bool:
+def _undone(change: FileWrite) -> bool:
     """Put the old bytes back, unless somebody has edited the new ones."""
-    back = Change(change.path, change.new, change.old or b"")
+    back = FileWrite(change.path, change.new, change.old or b"")
     try:
         if change.old is None:
             _refuse_if_changed(back, "")

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gfxctl.errors import InputError
-from gfxctl.lists.checks.gates import Gates
-from gfxctl.lists.checks.porting import Place, with_gpu
+from gfxctl.lists.checks.gates import FeatureGates
+from gfxctl.lists.checks.porting import ChecklistEntry, with_gpu
 from gfxctl.lists.editing.edits import Edit, edit_of
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.reading.decisions import Decision
 from gfxctl.lists.text.document import is_quoted_code
-from gfxctl.lists.text.runs import Run
+from gfxctl.lists.text.runs import NameRun
 
 _FORMS = {
     "order": "comparison",
@@ -23,49 +23,65 @@ _FORMS = {
 }
 
 
-class Advice(NamedTuple):
+class PortingAdvice(NamedTuple):
     message: str
     fix: str
     edit: Edit | None = None
 
 
-def on_adding(place: Place, new: str, old: str, gates: Gates, named_list: str | None) -> Advice:
+def on_adding(
+    place: ChecklistEntry, new: str, old: str, gates: FeatureGates, named_list: str | None
+) -> PortingAdvice:
     decision, facts = place.decision, gates.facts
     if place.lacks:
         message = f"This gives {new} the answer of {old}, but {new} lacks {place.lacks.title}."
-        return Advice(message, f"Keep {new} away from it.")
+        return PortingAdvice(message, f"Keep {new} away from it.")
     message, fix = _difference(decision, new, old)
     if objection := gates.objection(decision, new, old):
-        return Advice(f"{message} {objection.message}", objection.fix)
+        return PortingAdvice(f"{message} {objection.message}", objection.fix)
     if named_list:
-        return Advice(message, f"Add {new} to the list {named_list} in the config, and run sync.")
+        return PortingAdvice(
+            message, f"Add {new} to the list {named_list} in the config, and run sync."
+        )
     if any(not each.in_comment for each in place.folded) or not (run := _run_to_edit(place, old)):
-        return Advice(message, fix)
+        return PortingAdvice(message, fix)
     ids = with_gpu([item.id for item in run.items], new, old)
     settings = facts.suffixes.get(new, ())
     suffixes = (s for each in ids if each.startswith(new) for s in re.findall(r":(\w+)", each))
     if extra := next((each for each in suffixes if each not in settings), None):
-        return Advice(message, f"Add {new} without the {extra} suffix, which it does not take.")
+        return PortingAdvice(
+            message, f"Add {new} without the {extra} suffix, which it does not take."
+        )
     if decision.depends_on_version or (decision.is_build and decision.document.pins_rocm):
-        return Advice(message, f"Add {new} if the ROCm version that is used here can compile it.")
+        return PortingAdvice(
+            message, f"Add {new} if the ROCm version that is used here can compile it."
+        )
     edit = _edit(place, run, ids, facts)
-    return Advice(message, f"Add {new}." if edit else fix, edit)
+    return PortingAdvice(message, f"Add {new}." if edit else fix, edit)
 
 
-def on_retiring(place: Place, old: str, facts: Facts, named_list: str | None) -> Advice:
+def on_retiring(
+    place: ChecklistEntry, old: str, facts: Facts, named_list: str | None
+) -> PortingAdvice:
     decision = place.decision
     if decision.is_prose:
-        return Advice(f"This text names {old}.", "Bring it up to date.")
+        return PortingAdvice(f"This text names {old}.", "Bring it up to date.")
     if decision.is_only_about(old):
-        return Advice(f"This is about {old} alone.", "Remove it, or give it another GPU.")
+        return PortingAdvice(f"This is about {old} alone.", "Remove it, or give it another GPU.")
     message = f"This {'test' if decision.is_test else 'list'} names {old}."
     if named_list:
-        return Advice(message, f"Take it out of the list {named_list} in the config, and run sync.")
+        return PortingAdvice(
+            message, f"Take it out of the list {named_list} in the config, and run sync."
+        )
     if decision.is_exclusion:
-        return Advice(f"This list leaves out {old}.", "Remove it once nothing can ask for it.")
+        return PortingAdvice(
+            f"This list leaves out {old}.", "Remove it once nothing can ask for it."
+        )
     run = _run_to_edit(place, old)
     ids = [item.id for item in run.items if item.name != old] if run else []
-    return Advice(message, "Remove it.", _edit(place, run, ids, facts) if run and ids else None)
+    return PortingAdvice(
+        message, "Remove it.", _edit(place, run, ids, facts) if run and ids else None
+    )
 
 
 def _difference(decision: Decision, new: str, old: str) -> tuple[str, str]:
@@ -88,7 +104,7 @@ def _difference(decision: Decision, new: str, old: str) -> tuple[str, str]:
     return f"This {what} has {old} and not {new}.", f"Add {new} by hand."
 
 
-def _run_to_edit(place: Place, old: str) -> Run | None:
+def _run_to_edit(place: ChecklistEntry, old: str) -> NameRun | None:
     """The list that holds all the decision's mentions of the GPU, if it is just a list."""
     decision, document = place.decision, place.file.document
     listing = decision.listing
@@ -113,7 +129,7 @@ def _run_to_edit(place: Place, old: str) -> Run | None:
     return run if is_whole and has_old and not _runs_parallel(decision, run) else None
 
 
-def _runs_parallel(decision: Decision, run: Run) -> bool:
+def _runs_parallel(decision: Decision, run: NameRun) -> bool:
     """Whether an array of the same length stands beside it, whose entries may go with its own."""
     outline, first = decision.outline, decision.listing.line if decision.listing else decision.first
     lines = (
@@ -129,7 +145,7 @@ def _runs_parallel(decision: Decision, run: Run) -> bool:
     return False
 
 
-def _edit(place: Place, run: Run, ids: Sequence[str], facts: Facts) -> Edit | None:
+def _edit(place: ChecklistEntry, run: NameRun, ids: Sequence[str], facts: Facts) -> Edit | None:
     try:
         return edit_of(place.file.document, place.file.all_items, run, ids, facts.members)
     except InputError:

@@ -10,11 +10,11 @@ from typing import Literal
 
 from gfxctl.errors import InputError
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.findings import Code, ListFinding
-from gfxctl.lists.reading.listings import Listing
-from gfxctl.lists.reading.survey import Survey
+from gfxctl.lists.findings import LintCode, ListFinding
+from gfxctl.lists.reading.linted_file import LintedFile
+from gfxctl.lists.reading.listings import WrittenList
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import Item
+from gfxctl.lists.text.runs import NameToken
 from gfxctl.target import SPIRV, is_processor, parse_target, sort_key
 from gfxctl.wording import did_you_mean, joined
 
@@ -27,8 +27,8 @@ _NEW_GPU = "If it is a GPU that gfxctl has not met, declare it under [new_target
 
 
 def finding(
-    listing: Listing,
-    code: Code,
+    listing: WrittenList,
+    code: LintCode,
     targets: Collection[str],
     message: str,
     fix: str,
@@ -50,14 +50,16 @@ def finding(
     )
 
 
-def _severity(listing: Listing | None, certain: bool) -> Literal["error", "warning"]:
+def _severity(listing: WrittenList | None, certain: bool) -> Literal["error", "warning"]:
     """A test, a document or a list of what to leave out breaks no build."""
     if not listing or not certain or listing.kind == "prose" or listing.is_exclusion:
         return "warning"
     return "warning" if listing.document.is_test or listing.document.is_in_docs else "error"
 
 
-def unknown_names(file: Survey, facts: Facts, defined: Collection[str]) -> Iterator[ListFinding]:
+def unknown_names(
+    file: LintedFile, facts: Facts, defined: Collection[str]
+) -> Iterator[ListFinding]:
     document = file.document
     listing_of = {item.start: listing for listing in file.listings for item in listing.items}
     mentioned, has_ck = set(), cache(lambda: _INCLUDES_CK.search(document.text))
@@ -98,14 +100,14 @@ def unknown_names(file: Survey, facts: Facts, defined: Collection[str]) -> Itera
         )
 
 
-def _is_alias(document: Document, item: Item, facts: Facts) -> bool:
+def _is_alias(document: Document, item: NameToken, facts: Facts) -> bool:
     """Whether a table's row pairs it with a real target, as for names that old drivers gave."""
     line = document.before(item.start) + " " + document.after(item.end)
     names = re.findall(r"""["'](gfx\w+)""", line)
     return len(names) == 1 and names[0] in facts.names and not re.search(r"[=!]=|\bif\b", line)
 
 
-def _macro_problem(item: Item, spelling: str, facts: Facts) -> tuple[str, str, bool] | None:
+def _macro_problem(item: NameToken, spelling: str, facts: Facts) -> tuple[str, str, bool] | None:
     generation = re.fullmatch(r"gfx([6-9]|1[0-9])", item.name)
     if (generation and item.upper) or (item.name in facts.names and not item.upper):
         return None
@@ -124,7 +126,7 @@ def _macro_problem(item: Item, spelling: str, facts: Facts) -> tuple[str, str, b
 
 
 def _name_problem(
-    item: Item, listing: Listing | None, facts: Facts
+    item: NameToken, listing: WrittenList | None, facts: Facts
 ) -> tuple[str, str, bool] | None:
     name = item.name
     compiled = bool(listing and listing.goes_to_compiler)
@@ -165,11 +167,11 @@ def _hint(name: str, facts: Facts) -> str:
     return near or "Correct it or remove it."
 
 
-def duplicates(listing: Listing) -> Iterator[ListFinding]:
+def duplicates(listing: WrittenList) -> Iterator[ListFinding]:
     run, document = listing.run, listing.document
-    if not run or not run.joint or run.joint.operator == "/" or document.is_test:
+    if not run or not run.delimiter or run.delimiter.operator == "/" or document.is_test:
         return
-    if listing.kind == "prose" and run.joint.operator not in (",", ";"):
+    if listing.kind == "prose" and run.delimiter.operator not in (",", ";"):
         return
     twice = [name for name, count in Counter(item.id for item in run.items).items() if count > 1]
     if not twice:
@@ -181,7 +183,7 @@ def duplicates(listing: Listing) -> Iterator[ListFinding]:
     yield finding(listing, "duplicate-target", twice, message, fix)
 
 
-def refusals(listing: Listing, facts: Facts) -> Iterator[ListFinding]:
+def refusals(listing: WrittenList, facts: Facts) -> Iterator[ListFinding]:
     """What makes clang refuse the list at every version."""
     if listing.kind in ("condition", "table", "pattern") or listing.document.is_test:
         return
@@ -202,8 +204,8 @@ def refusals(listing: Listing, facts: Facts) -> Iterator[ListFinding]:
             problem = error.message, error.hint or ""
         if problem:
             yield finding(listing, "refused-list", [item.id], *problem, listing.kind == "build")
-    joint = listing.run and listing.run.joint
-    if compiled or (listing.is_one_value and joint and joint.operator == ";"):
+    delimiter = listing.run and listing.run.delimiter
+    if compiled or (listing.is_one_value and delimiter and delimiter.operator == ";"):
         for processor in dict.fromkeys(target.processor for target in targets):
             spellings = [target for target in targets if target.processor == processor]
             if notice := facts.conflict(spellings):
@@ -213,7 +215,7 @@ def refusals(listing: Listing, facts: Facts) -> Iterator[ListFinding]:
                 )
 
 
-def uncompilable(listing: Listing, facts: Facts, rocm: str | None) -> Iterator[ListFinding]:
+def uncompilable(listing: WrittenList, facts: Facts, rocm: str | None) -> Iterator[ListFinding]:
     if listing.is_exclusion or listing.document.is_test or listing.kind == "pattern":
         return
     version = rocm or facts.newest

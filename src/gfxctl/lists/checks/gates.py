@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.reading.decisions import Decision
-from gfxctl.lists.reading.uses import Uses
+from gfxctl.lists.reading.intrinsics import IntrinsicUses
 from gfxctl.lists.text.runs import shown
 
 _LIBRARIES = ["aotriton", "miopen", "rocwmma", "rocfft", "rocsolver", "rocsparse", "rocrand"]
@@ -34,7 +34,7 @@ _WORD = re.compile(
 _PRODUCTS = re.compile(r"(?i)navi_?\d\w?|(?<![a-z])mi\d\w*|vega")
 
 
-class Gate(NamedTuple):
+class GatedFeature(NamedTuple):
     title: str
     components: Sequence[str]
 
@@ -53,16 +53,16 @@ class Objection(NamedTuple):
     fix: str
 
 
-class Gates:
+class FeatureGates:
     """Of one project, whose `name` gates nothing there. `rocm` is the user's version."""
 
-    def __init__(self, uses: Uses, facts: Facts, name: str, rocm: str | None) -> None:
+    def __init__(self, uses: IntrinsicUses, facts: Facts, name: str, rocm: str | None) -> None:
         self.uses = uses
         self.facts = facts
         self._project = name.lower()
         self._rocm = rocm
 
-    def of(self, decision: Decision) -> list[Gate]:
+    def of(self, decision: Decision) -> list[GatedFeature]:
         """Those that its own words name, or else the nearest words round it."""
         for text in _surroundings(decision):
             spaced = re.sub(r"(?<=[a-z])(?=(CK|Ck|OCP|Ocp|XDL|Xdl))", "_", text).lower()
@@ -96,7 +96,9 @@ class Gates:
         message = f"It belongs to {name}, which {new} is not."
         return Objection(message, f"Give {new} its own.") if name else None
 
-    def _of_gate(self, gate: Gate, new: str, old: str, is_exclusion: bool) -> Objection | None:
+    def _of_gate(
+        self, gate: GatedFeature, new: str, old: str, is_exclusion: bool
+    ) -> Objection | None:
         theirs, ours = gate.open_to(old, self.facts), gate.open_to(new, self.facts)
         title, dont = gate.title, f"Do not add {new} here."
         if ours is None or theirs is None:
@@ -127,10 +129,10 @@ class Gates:
         return None
 
 
-def _gate(word: str, facts: Facts) -> Gate:
+def _gate(word: str, facts: Facts) -> GatedFeature:
     components = _WORDS[word]
     title = facts.title(components[0])  # such as "FP8 (FNUZ)", of which "FP8" fits all the kinds
-    return Gate(title.partition(" (")[0] if components[1:] else title, components)
+    return GatedFeature(title.partition(" (")[0] if components[1:] else title, components)
 
 
 def _surroundings(decision: Decision) -> Iterator[str]:

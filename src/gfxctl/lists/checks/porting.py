@@ -7,25 +7,25 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from gfxctl.lists.checks.gates import Gate, Gates
+from gfxctl.lists.checks.gates import FeatureGates, GatedFeature
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.reading.decisions import Decision
-from gfxctl.lists.reading.survey import Survey
+from gfxctl.lists.reading.linted_file import LintedFile
 from gfxctl.target import processor_of, sort_key
 
 
 @dataclass(eq=False)
-class Place:
+class ChecklistEntry:
     """A decision, with those inside or next to it that are about the same GPU alone."""
 
-    file: Survey
+    file: LintedFile
     decision: Decision
     line: int  # where the GPU is named or tested
     end_line: int
     folded: list[Decision] = field(default_factory=list)
     also: list[int] = field(default_factory=list)  # the lines where it is repeated
     last_repeat: int = 0
-    lacks: Gate | None = None  # for a place that gives both GPUs one answer, and should not
+    lacks: GatedFeature | None = None  # for a place that gives both GPUs one answer, and should not
 
 
 def nearest(new: str, decisions: Iterable[Decision], facts: Facts) -> str | None:
@@ -54,20 +54,22 @@ def nearest(new: str, decisions: Iterable[Decision], facts: Facts) -> str | None
     return min(named, key=distance, default=None)
 
 
-def places_to_add(file: Survey, new: str, old: str, gates: Gates) -> list[Place]:
+def places_to_add(
+    file: LintedFile, new: str, old: str, gates: FeatureGates
+) -> list[ChecklistEntry]:
     """Where the two get different answers and nobody has dealt with `new` yet."""
     differing, alike = [], []
     for decision in file.decisions:
-        if _asks_nothing(decision, old) or decision.minds(new, gates.facts, unlike=old):
+        if _asks_nothing(decision, old) or decision.has_case_for(new, gates.facts, unlike=old):
             continue
         if decision.parts(old, new):
             differing.append(decision)
         elif gate := _shared_gate(decision, new, old, gates):
-            alike.append(Place(file, decision, decision.first, decision.last, lacks=gate))
+            alike.append(ChecklistEntry(file, decision, decision.first, decision.last, lacks=gate))
     return [*_folded(file, differing, old), *alike]
 
 
-def places_to_retire(file: Survey, old: str) -> list[Place]:
+def places_to_retire(file: LintedFile, old: str) -> list[ChecklistEntry]:
     return _folded(file, (each for each in file.decisions if old in each.named), old)
 
 
@@ -82,7 +84,9 @@ def _asks_nothing(decision: Decision, old: str) -> bool:
     return all(m.form == "family" or spelt[m.start].isdigit() for m in decision.mentions)
 
 
-def _shared_gate(decision: Decision, new: str, old: str, gates: Gates) -> Gate | None:
+def _shared_gate(
+    decision: Decision, new: str, old: str, gates: FeatureGates
+) -> GatedFeature | None:
     """What `new` lacks but is let in to: by a prefix, or by a list to leave out that omits it."""
     if decision.is_prose or decision.document.is_test:
         return None
@@ -92,12 +96,14 @@ def _shared_gate(decision: Decision, new: str, old: str, gates: Gates) -> Gate |
     return next((gate for gate in closed if gate.open_to(old, gates.facts)), None)
 
 
-def _folded(file: Survey, decisions: Iterable[Decision], old: str) -> list[Place]:
-    places: list[Place] = []
-    firsts: dict[object, Place] = {}
+def _folded(file: LintedFile, decisions: Iterable[Decision], old: str) -> list[ChecklistEntry]:
+    places: list[ChecklistEntry] = []
+    firsts: dict[object, ChecklistEntry] = {}
     for decision in decisions:
         mention = next((m for m in decision.mentions if old in m.gpus), decision.mentions[0])
-        place = Place(file, decision, file.document.line(mention.start), _end(decision, old))
+        place = ChecklistEntry(
+            file, decision, file.document.line(mention.start), _end(decision, old)
+        )
         last = places[-1] if places and decision.first <= places[-1].end_line + 1 else None
         if last and _goes_with(decision, last.decision, old):
             last.folded.append(decision)

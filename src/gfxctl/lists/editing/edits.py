@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import chain, pairwise
 
 from gfxctl.errors import InputError, Notice, Warn
-from gfxctl.lists.editing.growth import Growth, growth_of
-from gfxctl.lists.editing.hazards import Alteration, obstacle
+from gfxctl.lists.editing.hazards import ProposedEdit, obstacle
 from gfxctl.lists.editing.pieces import neighbours
 from gfxctl.lists.editing.rewrite import Edit, in_order, rewrite, spliced
+from gfxctl.lists.editing.styles import ListStyle, style_at
 from gfxctl.lists.editing.syntax import still_parses
 from gfxctl.lists.text.document import REACH, Document
-from gfxctl.lists.text.runs import Item, Run, find_items, runs_of
+from gfxctl.lists.text.runs import NameRun, NameToken, find_tokens, runs_of
 
 __all__ = ["Edit", "Refusal", "checked", "edit_of", "edited"]
 
@@ -29,8 +29,8 @@ class Refusal(InputError):
 
 def edit_of(
     document: Document,
-    items: Sequence[Item],
-    run: Run,
+    items: Sequence[NameToken],
+    run: NameRun,
     ids: Sequence[str],
     families: Collection[str],
     separator: str | None = None,
@@ -49,17 +49,17 @@ def edit_of(
         raise Refusal(where, "no target would be left in it")
     if {item.id for item in run.items} == set(ids):
         return Edit(run.start, run.start, "")
-    growth = None
+    style = None
     if len(run.items) == 1 and len(ids) > 1:
-        growth = _growth(document, run, separator, where, warn)
-    change = Alteration(document, run, in_order(run, ids), bool(growth and growth.in_string))
+        style = _style(document, run, separator, where, warn)
+    change = ProposedEdit(document, run, in_order(run, ids), bool(style and style.in_string))
     if why := change.harm() or (None if warn else change.doubt() or _held_nearby(change, items)):
         raise Refusal(where, why)
-    edit = rewrite(document, run, ids, growth)
+    edit = rewrite(document, run, ids, style)
     excerpt, written = _read_back(document, run, edit)
     if not written or sorted(item.id for item in written.items) != sorted(change.ids):
         raise Refusal(where, "the new text would not read as that one list", code="unstable-place")
-    if warn and run.joint and len(written.items) == 1:
+    if warn and run.delimiter and len(written.items) == 1:
         _refuse_lost_separator(excerpt, written, run, separator, where)
     if warn and (why := change.doubt()):
         message = f"{where} gets another number of entries, but {why}."
@@ -84,28 +84,28 @@ def edited(document: Document, edits: Iterable[Edit]) -> str:
     return "".join(spliced(document.text, checked(document, edits)))
 
 
-def _held_nearby(change: Alteration, items: Sequence[Item]) -> str | None:
+def _held_nearby(change: ProposedEdit, items: Sequence[NameToken]) -> str | None:
     sides = (neighbours(change.document, items, change.run, step) for step in (-1, 1))
     held = (item for item in chain(*sides) if item.id in change.added)
     return next((f"another part of the list has {item.shown}" for item in held), None)
 
 
-def _growth(
-    document: Document, run: Run, separator: str | None, where: str, warn: Warn | None
-) -> Growth:
-    growth = growth_of(document, run.items[0], separator)
+def _style(
+    document: Document, run: NameRun, separator: str | None, where: str, warn: Warn | None
+) -> ListStyle:
+    style = style_at(document, run.items[0], separator)
     advice = 'add a separator to that place in the config, as in separator = ","'
-    if not growth or ((growth.guessed or growth.quote) and not warn):
+    if not style or ((style.guessed or style.quote) and not warn):
         why = "it holds one target, which does not show how to write several"
         hint = f"Write a second one there. Or, if one string holds the whole list, {advice}."
         raise Refusal(where, why, hint, "no-separator")
-    if growth.guessed and warn:
-        message = f"{where} held one target, so the new ones are joined with {growth.gap!r}."
+    if style.guessed and warn:
+        message = f"{where} held one target, so the new ones are joined with {style.gap!r}."
         warn(Notice("guessed-separator", message, f"If that is wrong, {advice}."))
-    return growth
+    return style
 
 
-def _read_back(document: Document, run: Run, edit: Edit) -> tuple[Document, Run | None]:
+def _read_back(document: Document, run: NameRun, edit: Edit) -> tuple[Document, NameRun | None]:
     """The lines round the edit as they would be, and the run that has then taken its place."""
     text, first = document.text, min(run.start, edit.start)
     floor = max(0, first - 10 * REACH)
@@ -116,7 +116,8 @@ def _read_back(document: Document, run: Run, edit: Edit) -> tuple[Document, Run 
     inside = excerpt.text[max(0, first - start - 4) : end + 4]
     shift = max(0, first - start - 4)
     found = [
-        item._replace(start=item.start + shift, end=item.end + shift) for item in find_items(inside)
+        item._replace(start=item.start + shift, end=item.end + shift)
+        for item in find_tokens(inside)
     ]
     runs = [*runs_of(excerpt, found)]
     own = [each for each in runs if not excerpt.in_comment(each.start)] or runs
@@ -124,27 +125,27 @@ def _read_back(document: Document, run: Run, edit: Edit) -> tuple[Document, Run 
 
 
 def _refuse_lost_separator(
-    excerpt: Document, lone: Run, run: Run, separator: str | None, where: str
+    excerpt: Document, lone: NameRun, run: NameRun, separator: str | None, where: str
 ) -> None:
     """A list may go down to one target only if it would not grow back in another form."""
-    growth = growth_of(excerpt, lone.items[0], separator)
-    if not growth or not run.joint or run.joint.operator.startswith(("/", "<br")):
+    style = style_at(excerpt, lone.items[0], separator)
+    if not style or not run.delimiter or run.delimiter.operator.startswith(("/", "<br")):
         return
-    edit = rewrite(excerpt, lone, [lone.items[0].id, "gfx600"], growth)
+    edit = rewrite(excerpt, lone, [lone.items[0].id, "gfx600"], style)
     _, regrown = _read_back(excerpt, lone, edit)
-    if regrown and regrown.joint and (growth.is_known or _are_alike(regrown, run)):
+    if regrown and regrown.delimiter and (style.is_known or _are_alike(regrown, run)):
         return
     hint = "Keep two targets in the list, or make this change by hand."
-    if not separator and (not run.joint.lead or run.joint.lead.startswith("--")):
-        hint = f"Add separator = '{run.joint.operator or ' '}' to that place in the config."
+    if not separator and (not run.delimiter.lead or run.delimiter.lead.startswith("--")):
+        hint = f"Add separator = '{run.delimiter.operator or ' '}' to that place in the config."
     why = "with one target it would no longer show how its targets are joined"
     raise Refusal(where, why, hint, "lost-separator")
 
 
-def _are_alike(one: Run, other: Run) -> bool:
+def _are_alike(one: NameRun, other: NameRun) -> bool:
     forms = {
-        (joint.operator, joint.lead.replace(" ", ""), bool(run.items[-1].wrap))
+        (delimiter.operator, delimiter.lead.replace(" ", ""), bool(run.items[-1].wrap))
         for run in (one, other)
-        if (joint := run.joint)
+        if (delimiter := run.delimiter)
     }
     return len(forms) == 1

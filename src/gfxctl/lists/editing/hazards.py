@@ -6,10 +6,10 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
-from gfxctl.lists.editing.growth import is_bound_tighter
+from gfxctl.lists.editing.styles import is_bound_tighter
 from gfxctl.lists.text.brackets import Bracket, code_after, enclosing
 from gfxctl.lists.text.document import REACH, Document
-from gfxctl.lists.text.runs import LONGEST_RUN, Joint, Run, is_conjunction
+from gfxctl.lists.text.runs import LONGEST_RUN, Delimiter, NameRun, is_conjunction
 from gfxctl.target import is_processor
 
 # As in A[2] = {, [2]string{, std::array<T, 2> a{ and a: [&str; 2] = [.
@@ -24,18 +24,18 @@ _WORD_BEFORE = re.compile(r"(\w[-/.+]|[})*])$")
 _WORD_AFTER = re.compile(r"[$*?{\[%]|:[$\w{]|\.[*+]|[-/+][$\w{]")
 
 
-def obstacle(document: Document, run: Run, families: Collection[str]) -> str | None:
+def obstacle(document: Document, run: NameRun, families: Collection[str]) -> str | None:
     """Why the run cannot be written, whatever it is to hold."""
     for item in run.items:
         if item.wrap == "__" and item.upper:
             return f"it tests __{item.name.upper()}__, which stands for many targets"
         if not is_processor(item.name) and item.name not in families:
             return f"{item.name} is not a whole target's name"
-    if not run.joint:
+    if not run.delimiter:
         return None
     if len(run.items) > LONGEST_RUN:
         return f"it has more than {LONGEST_RUN} entries"
-    tail, operator, lead = run.joint
+    tail, operator, lead = run.delimiter
     if operator.lower() in ("||", "or", "&&", "and"):
         is_or = operator.lower() in ("||", "or")
         if is_bound_tighter(document, run.start - len(lead), run.end + len(tail), is_or):
@@ -49,7 +49,7 @@ def obstacle(document: Document, run: Run, families: Collection[str]) -> str | N
     if is_row and operator == "|":
         return "its targets are cells of a table"
     is_code = document.language in ("python", "c") and not document.in_comment(run.start)
-    if is_code and run.joint == ("", "", "") and run.items[0].wrap in ('"', "'"):
+    if is_code and run.delimiter == ("", "", "") and run.items[0].wrap in ('"', "'"):
         return "its strings have no commas between them, and so are one string"
     lines = document.text[run.start : run.end].split("\n")
     is_long = max(len(document.before(run.start)), len(document.after(run.end))) >= REACH
@@ -58,28 +58,37 @@ def obstacle(document: Document, run: Run, families: Collection[str]) -> str | N
     return None
 
 
-class Alteration:
+class ProposedEdit:
     """A run, and the ids that it would have afterwards in their new order.
 
     With `in_string`, the run is one target, and the others would join it within its quotes.
     """
 
-    def __init__(self, document: Document, run: Run, ids: Sequence[str], in_string: bool) -> None:
+    def __init__(
+        self, document: Document, run: NameRun, ids: Sequence[str], in_string: bool
+    ) -> None:
         self._in_string = in_string
         self.document, self.run, self.ids = document, run, ids
-        self.joint = run.joint or Joint("", "", "")
+        self.delimiter = run.delimiter or Delimiter("", "", "")
         held = {item.id for item in run.items}
         self.added = [each for each in ids if each not in held]
         self.is_resized = len(ids) != len(run.items)
-        self.start, self.end = run.start - len(self.joint.lead), run.end + len(self.joint.tail)
+        self.start, self.end = (
+            run.start - len(self.delimiter.lead),
+            run.end + len(self.delimiter.tail),
+        )
         self.is_prose = document.language == "prose" or document.in_comment(run.start)
 
     @cached_property
     def are_values(self) -> bool:
         """Whether commas part the entries as expressions, and not within one string."""
-        if self.is_prose or self._in_string or (self.run.joint and self.joint.operator != ","):
+        if (
+            self.is_prose
+            or self._in_string
+            or (self.run.delimiter and self.delimiter.operator != ",")
+        ):
             return False
-        is_literal = self.run.items[0].wrap in ('"', "'") or re.search("[\"']", self.joint.lead)
+        is_literal = self.run.items[0].wrap in ('"', "'") or re.search("[\"']", self.delimiter.lead)
         return bool(is_literal or self.are_identifiers)
 
     @cached_property
@@ -123,7 +132,7 @@ def _is_enum(bracket: Bracket | None) -> bool:
     return bool(bracket and re.search(r"\benum\b[^;{}()]*$", bracket.heading))
 
 
-def _fixed_size(change: Alteration) -> str | None:
+def _fixed_size(change: ProposedEdit) -> str | None:
     document, bracket = change.document, change.bracket
     widest = max(len(item.id) for item in change.run.items)
     if bracket and document.language in ("c", "braces") and _SIZED.search(bracket.heading):
@@ -135,7 +144,7 @@ def _fixed_size(change: Alteration) -> str | None:
     return None
 
 
-def _tuple_type(change: Alteration) -> str | None:
+def _tuple_type(change: ProposedEdit) -> str | None:
     """The length of a tuple is part of its type, and without a comma one value is no tuple."""
     bracket, path = change.bracket, change.document.path
     if not bracket or bracket.character != "(" or bracket.is_applied or not change.is_resized:
@@ -146,16 +155,16 @@ def _tuple_type(change: Alteration) -> str | None:
     return "it is a tuple, which would get another type" if is_harmed else None
 
 
-def _unpacked(change: Alteration) -> str | None:
+def _unpacked(change: ProposedEdit) -> str | None:
     if change.document.language != "python" or not (change.are_values and change.is_resized):
         return None
     is_unpacked = _UNPACKED.search(change.document.code_before(change.start).rpartition("\n")[2])
     return "each of its targets is assigned to a name of its own" if is_unpacked else None
 
 
-def _fixed_length(change: Alteration) -> str | None:
+def _fixed_length(change: ProposedEdit) -> str | None:
     """As in strncmp(a, "gfx90a", 6) and a[:6] in ("gfx90a", "gfx942")."""
-    test = change.joint.lead + change.joint.tail
+    test = change.delimiter.lead + change.delimiter.tail
     if change.bracket:
         test += "".join(re.findall(r"\S+ (?:not )?in $", change.bracket.heading))
     for number in re.findall(r"[:,] ?([5-9]|1\d) ?[\]),}]", test):
@@ -164,12 +173,12 @@ def _fixed_length(change: Alteration) -> str | None:
     return None
 
 
-def _no_identifier(change: Alteration) -> str | None:
+def _no_identifier(change: ProposedEdit) -> str | None:
     odd = [each for each in change.added if not each.isalnum()] if change.are_identifiers else []
     return f"its targets are identifiers, and {odd[0]} cannot be one" if odd else None
 
 
-def _undeclared(change: Alteration) -> str | None:
+def _undeclared(change: ProposedEdit) -> str | None:
     """A macro such as X(gfx90a) and an enum make a name. Anything else uses one."""
     if not change.added or not change.are_identifiers or _is_enum(change.bracket):
         return None
@@ -188,7 +197,7 @@ def _undeclared(change: Alteration) -> str | None:
     return None
 
 
-def _repeated_case(change: Alteration) -> str | None:
+def _repeated_case(change: ProposedEdit) -> str | None:
     """Compilers refuse a switch that has one label twice."""
     document, text = change.document, change.document.text
     if document.language not in ("c", "braces") or not change.added:
@@ -203,23 +212,23 @@ def _repeated_case(change: Alteration) -> str | None:
     return f"another case of its switch has {taken[0]}" if taken else None
 
 
-def _suffix_in_pattern(change: Alteration) -> str | None:
-    is_pattern = change.joint.operator.endswith("|") and change.joint.operator != "||"
+def _suffix_in_pattern(change: ProposedEdit) -> str | None:
+    is_pattern = change.delimiter.operator.endswith("|") and change.delimiter.operator != "||"
     odd = [each for each in change.added if "+" in each and is_pattern and not change.is_prose]
     return f"it is a pattern, where the + of {odd[0]} may not stand for itself" if odd else None
 
 
-def _no_longer_array(change: Alteration) -> str | None:
+def _no_longer_array(change: ProposedEdit) -> str | None:
     """In PowerShell and Ruby, commas alone make an array."""
     if len(change.ids) == 1 and change.document.path.endswith((".ps1", ".psm1", ".rb")):
         bracket = change.bracket
         is_array = bracket and (bracket.character == "[" or bracket.heading.endswith("@"))
-        if change.run.joint and change.are_values and not is_array:
+        if change.run.delimiter and change.are_values and not is_array:
             return "one string alone would no longer be an array"
     return None
 
 
-def _bound_first(change: Alteration) -> str | None:
+def _bound_first(change: ProposedEdit) -> str | None:
     """As in `prefix + "gfx90a", "gfx942"` and `dist-gfx90a;gfx942`."""
     document, first = change.document, change.run.items[0]
     if change.ids[0] == first.id or change.is_prose:
@@ -228,12 +237,12 @@ def _bound_first(change: Alteration) -> str | None:
         earlier = document.code_before(change.start)[-8:]
         bound = not earlier.endswith("*/") and _BINDS_RIGHT.search(earlier)
     else:
-        is_plain = not first.wrap and not change.joint.lead
+        is_plain = not first.wrap and not change.delimiter.lead
         bound = is_plain and _WORD_BEFORE.search(document.before(change.start)[-2:])
     return f"the text before {first.shown} belongs to that entry alone" if bound else None
 
 
-def _bound_last(change: Alteration) -> str | None:
+def _bound_last(change: ProposedEdit) -> str | None:
     """As in `"gfx90a", "gfx942" + suffix`, `gfx90a;gfx942:${MODE}` and `gfx90a, gfx942 (MI300)`."""
     document, (*others, last) = change.document, change.run.items
     if change.ids[-1] == last.id:
@@ -242,7 +251,7 @@ def _bound_last(change: Alteration) -> str | None:
     gap = document.text[others[-1].end : last.start] if others else ""
     bound: object
     if change.is_prose:
-        is_bullet = change.joint.lead in ("- ", "* ")
+        is_bullet = change.delimiter.lead in ("- ", "* ")
         has_remark = re.match(r".*\w" if is_bullet else r" ?[(\[*]", after)
         bound = has_remark or ("\n" in gap and is_conjunction(gap))
     elif change.are_values:
@@ -251,7 +260,7 @@ def _bound_last(change: Alteration) -> str | None:
     elif last.wrap in ('"', "'"):
         bound = re.match(r"\.\w|\[| *[+%] ", after)
     else:
-        bound = not last.wrap and not change.joint.tail and _WORD_AFTER.match(after)
+        bound = not last.wrap and not change.delimiter.tail and _WORD_AFTER.match(after)
     return f"the text next to {last.shown} may belong to that entry alone" if bound else None
 
 

@@ -7,13 +7,15 @@ from collections.abc import Iterator, Sequence
 
 from gfxctl.lists.text.brackets import code_in, enclosing
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import LONGEST_JOINT, Item, Run, in_one_array, index_from
+from gfxctl.lists.text.runs import LONGEST_DELIMITER, NameRun, NameToken, in_one_array, index_from
 
 _SEPARATORS = re.compile(r"""(["' ]|\\\r?\n\s*)*[;,]([;,"' ]|\\\r?\n\s*)*|( |\\\r?\n\s*)+""")
 _BULLET = re.compile(r"\s*[-*+] +")
 
 
-def neighbours(document: Document, items: Sequence[Item], run: Run, step: int) -> Iterator[Item]:
+def neighbours(
+    document: Document, items: Sequence[NameToken], run: NameRun, step: int
+) -> Iterator[NameToken]:
     """The names in the rest of the run's list: after it if `step` is 1, and before it if -1."""
     near = run.items[-1 if step > 0 else 0]
     index = index_from(items, near.start)
@@ -21,7 +23,7 @@ def neighbours(document: Document, items: Sequence[Item], run: Run, step: int) -
     while 0 <= (index := index + step) < len(items):
         item = items[index]
         first, second = sorted((near, item))
-        if second.start - first.end > LONGEST_JOINT:
+        if second.start - first.end > LONGEST_DELIMITER:
             return
         if in_comment or not document.in_comment(item.start):
             if not _in_one_list(document, first, second):
@@ -29,7 +31,7 @@ def neighbours(document: Document, items: Sequence[Item], run: Run, step: int) -
             yield (near := item)
 
 
-def _in_one_list(document: Document, first: Item, second: Item) -> bool:
+def _in_one_list(document: Document, first: NameToken, second: NameToken) -> bool:
     between = document.text[first.end : second.start]
     if in_one_array(document, first, second):
         return True

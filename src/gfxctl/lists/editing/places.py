@@ -10,13 +10,11 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from gfxctl.errors import InputError
-from gfxctl.lists.editing.reach import LINES_APART, tie
+from gfxctl.lists.editing.anchor_scope import LINES_APART, scope_of
 from gfxctl.lists.text.brackets import code_in
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import Item, Run, index_from, runs_of
+from gfxctl.lists.text.runs import NameRun, NameToken, index_from, runs_of
 from gfxctl.wording import quoted
-
-__all__ = ["Found", "Places", "accepts", "anchor_of"]
 
 _LONG_ANCHOR = 60
 _FEW_ANCHORS = 30  # up to here, a search for each is quicker than one search for all
@@ -26,19 +24,21 @@ _MARK = re.compile(r"gfxctl: ?list +([A-Za-z](?:[\w.-]*\w)?)")
 _OPENS_COMMENT = re.compile(r"(?i)(?:^|\s)(#+|//+|/\*+|<!--|\.\.|--|;+|::|rem)\s*$")
 
 
-class Found(NamedTuple):
-    run: Run
+class AnchoredRun(NamedTuple):
+    run: NameRun
     is_firm: bool  # if not, the anchor only stands near the run
 
 
-class Places:
+class PlaceFinder:
     """The places of one file. `items` are all its names, and `anchors` all that will be sought."""
 
-    def __init__(self, document: Document, items: Sequence[Item], anchors: Collection[str]) -> None:
+    def __init__(
+        self, document: Document, items: Sequence[NameToken], anchors: Collection[str]
+    ) -> None:
         self._document, self._items = document, items
         self._ends = _occurrences(document.text, {n for each in anchors for n in _needles(each)})
 
-    def after(self, anchor: str, skip: int = 0) -> Found:
+    def after(self, anchor: str, skip: int = 0) -> AnchoredRun:
         """The first run after `anchor` and `skip` others, if it is the anchor's own."""
         document, end = self._document, self._end_of(anchor)
         runs = self._runs_from(end)
@@ -51,7 +51,7 @@ class Places:
                 f"No target follows {quoted(anchor)} in {document.path}.",
                 "Write one or two targets there, so that sync can see how the list is laid out.",
             )
-        if (first_tie := tie(document, end, first.start)) == "none":
+        if (scope := scope_of(document, end, first.start)) == "none":
             raise InputError(
                 "no-such-place",
                 f"No target follows {quoted(anchor)} in {document.path}:{document.line(end - 1)}. "
@@ -59,11 +59,11 @@ class Places:
                 "Write one or two targets there, or set `after` to text just before the list.",
             )
         is_own = "\n" not in document.text[first.end : run.start]
-        return Found(
-            run, first_tie == "firm" and (is_own or tie(document, end, run.start) == "firm")
+        return AnchoredRun(
+            run, scope == "firm" and (is_own or scope_of(document, end, run.start) == "firm")
         )
 
-    def marked(self, offset: int) -> Found:
+    def marked(self, offset: int) -> AnchoredRun:
         """The run on the line of the mark at `offset`, or else the one that the next line opens."""
         document, items = self._document, self._items
         before = document.before(offset)
@@ -75,13 +75,21 @@ class Places:
             opening, *others = [code for e in above if (code := code_in(document, e)).strip()] or [
                 ""
             ]
-            own = own.removesuffix(run.joint.lead) if run.joint else re.sub(r"[\w=-]+$", "", own)
+            own = (
+                own.removesuffix(run.delimiter.lead)
+                if run.delimiter
+                else re.sub(r"[\w=-]+$", "", own)
+            )
             is_next = not opening or not re.search(r"\w", "".join((*others, own)))
             end = document.text.find(opening, start) + len(opening) - len(opening.lstrip()) + 1
             index = index_from(items, run.start)
             is_whole = not index or next(runs_of(document, items, index - 1)).end <= run.start
-            if is_next and is_whole and (not opening or tie(document, end, run.start) == "firm"):
-                return Found(run, True)
+            if (
+                is_next
+                and is_whole
+                and (not opening or scope_of(document, end, run.start) == "firm")
+            ):
+                return AnchoredRun(run, True)
         raise InputError(
             "no-such-place",
             f"No list starts at the mark in {document.path}:{document.line(offset)}.",
@@ -99,7 +107,7 @@ class Places:
                 found.setdefault(match[1].lower(), []).append(at)
         return found
 
-    def _runs_from(self, offset: int) -> Iterator[Run]:
+    def _runs_from(self, offset: int) -> Iterator[NameRun]:
         """A remark such as "gfx950 needs ROCm 7" is no list, unless `offset` leads right to it."""
         document, items = self._document, self._items
         first = index_from(items, offset)
@@ -125,19 +133,21 @@ class Places:
         return ends[0]
 
 
-def accepts(document: Document, items: Sequence[Item], run: Run, after: str, skip: int = 0) -> bool:
+def accepts(
+    document: Document, items: Sequence[NameToken], run: NameRun, after: str, skip: int = 0
+) -> bool:
     """Whether sync takes that anchor to this run, with no doubt that the run is the anchor's own.
 
     `obstacle` says whether it could then write the run.
     """
     try:
-        found = Places(document, items, [after]).after(after, skip)
+        found = PlaceFinder(document, items, [after]).after(after, skip)
     except InputError:
         return False
     return found.is_firm and found.run.items == run.items
 
 
-def _is_mention(document: Document, run: Run, anchor_end: int) -> bool:
+def _is_mention(document: Document, run: NameRun, anchor_end: int) -> bool:
     if _OPENERS.fullmatch(document.text, anchor_end, max(anchor_end, run.start)):
         return False
     if document.in_comment(run.start):
@@ -178,7 +188,9 @@ def _any_of(texts: Sequence[str]) -> str:
     return f"{re.escape(common)}(?:{'|'.join(_any_of([*rests]) for _, rests in branches)})"
 
 
-def anchor_of(document: Document, items: Sequence[Item], run: Run, floor: int) -> str | None:
+def anchor_of(
+    document: Document, items: Sequence[NameToken], run: NameRun, floor: int
+) -> str | None:
     """Text that sync `accepts` for this run. It starts at `floor` or later, after other lists."""
     for candidate in _candidates(document, run.items[0].unwrapped().start, floor):
         is_printable = re.sub("[\n\t]", "", candidate).isprintable()

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from gfxctl.lists.editing.growth import Growth
+from gfxctl.lists.editing.styles import ListStyle
 from gfxctl.lists.text.brackets import code_after, enclosing
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import Item, Run, is_conjunction, shown
+from gfxctl.lists.text.runs import NameRun, NameToken, is_conjunction, shown
 
 _NARROWEST = 79  # a list that fills its lines is not wrapped sooner than this
 _PART = 1 << 18  # characters
@@ -54,26 +54,28 @@ def spliced(text: str, edits: Sequence[Edit]) -> Iterator[str]:
         position = end
 
 
-def in_order(run: Run, ids: Sequence[str]) -> list[str]:
+def in_order(run: NameRun, ids: Sequence[str]) -> list[str]:
     """`ids` as the run would have them: those that stay in their order, with their repeats."""
     entries = [_Entry(item.id, "") for item in run.items]
     (row,) = _with([_Row(entries)], ids, run.items, one_a_row=False)
     return [entry.id for entry in row.entries]
 
 
-def rewrite(document: Document, run: Run, ids: Sequence[str], growth: Growth | None = None) -> Edit:
+def rewrite(
+    document: Document, run: NameRun, ids: Sequence[str], style: ListStyle | None = None
+) -> Edit:
     """The edit that puts `ids`, of which there is at least one, in place of the run.
 
     Entries that stay keep their bytes and their lines, and a new one follows the one before it in
     `ids`. `growth` is needed when a run of one name gets more.
     """
     text, items = document.text, run.items
-    if growth and growth.in_string:
+    if style and style.in_string:
         items = (items[0].unwrapped(),)
     start, end = items[0].start, items[-1].end
     head, foot = old_head, old_foot = document.before(start), document.after(end)
     rows = _rows(document, items)
-    inline, trail, lead = _gaps(rows, growth)
+    inline, trail, lead = _gaps(rows, style)
     newline = rows[0].newline or _newline(text, start - len(head), end + len(foot))
     width = max(_NARROWEST, *map(len, (head + text[start:end] + foot).splitlines()))
     is_filled = len(rows) > 1 and inline is not None
@@ -102,9 +104,9 @@ def rewrite(document: Document, run: Run, ids: Sequence[str], growth: Growth | N
     if conjunction and len(rows[-1].entries) > 1:
         rows[-1].entries[-1].gap = conjunction.lstrip(",") if count == 2 else conjunction
     if document.language == "python":
-        foot = _as_tuple(document, run, foot, count, growth)
-    if growth:
-        head, foot = head + growth.quote, growth.quote + foot
+        foot = _as_tuple(document, run, foot, count, style)
+    if style:
+        head, foot = head + style.quote, style.quote + foot
     rows[0].lead, rows[0].comment, rows[-1].trail = head, mark + rows[0].comment, foot
     if is_lined_up:
         _line_up(rows, trail or "")
@@ -147,12 +149,14 @@ def _less_comment(document: Document, before: str, foot: str, trail: str) -> tup
     return (foot[:cut], foot[cut:]) if is_own else (foot, "")
 
 
-def _as_tuple(document: Document, run: Run, foot: str, count: int, growth: Growth | None) -> str:
+def _as_tuple(
+    document: Document, run: NameRun, foot: str, count: int, style: ListStyle | None
+) -> str:
     """Python's tuple of one needs a comma, in brackets or not, which it loses as it grows."""
-    tail, operator, lead = run.joint or ("", "", "")
+    tail, operator, lead = run.delimiter or ("", "", "")
     start, end = run.start - len(lead), run.end + len(tail)
     is_listed = operator == "," and bool(run.items[0].wrap or lead) and count == 1
-    if not (is_listed or (growth and growth.gap == ", ")) or document.open_quote(start) is not None:
+    if not (is_listed or (style and style.gap == ", ")) or document.open_quote(start) is not None:
         return foot
     earlier, later = document.code_before(start), code_after(document, end)
     is_bare = not earlier.endswith(",") and not enclosing(document, start)
@@ -164,7 +168,7 @@ def _as_tuple(document: Document, run: Run, foot: str, count: int, growth: Growt
     return foot[1:] if foot.startswith(",)") or (is_bare and later == "," == foot[:1]) else foot
 
 
-def _rows(document: Document, items: Sequence[Item]) -> list[_Row]:
+def _rows(document: Document, items: Sequence[NameToken]) -> list[_Row]:
     text, rows, previous = document.text, [_Row()], None
     for item in items:
         gap = text[previous.end : item.start] if previous else None
@@ -184,21 +188,21 @@ def _rows(document: Document, items: Sequence[Item]) -> list[_Row]:
     return rows
 
 
-def _gaps(rows: list[_Row], growth: Growth | None) -> tuple[str | None, str | None, str | None]:
+def _gaps(rows: list[_Row], style: ListStyle | None) -> tuple[str | None, str | None, str | None]:
     """What a new entry gets: the gap within a row, and the end and the start of a row."""
-    if growth and "\n" in growth.gap:
-        trail, _, lead = growth.gap.partition("\n")
+    if style and "\n" in style.gap:
+        trail, _, lead = style.gap.partition("\n")
         return None, trail, lead
     gaps = [entry.gap for row in rows for entry in row.entries if entry.gap]
     # The shortest, because a longer one lines up a column.
     inline = min((gap for gap in gaps if not is_conjunction(gap)), key=len, default=None)
     if len(rows) == 1:
-        return (growth.gap if growth else inline or ", "), None, None
+        return (style.gap if style else inline or ", "), None, None
     return inline, rows[0].trail, rows[1].lead
 
 
 def _with(
-    rows: list[_Row], ids: Sequence[str], items: Sequence[Item], one_a_row: bool
+    rows: list[_Row], ids: Sequence[str], items: Sequence[NameToken], one_a_row: bool
 ) -> list[_Row]:
     """The rows with the new entries, and without the old ones that go."""
     present, wanted = {item.id for item in items}, set(ids)
@@ -223,7 +227,7 @@ def _with(
     return result
 
 
-def _spelt(target: str, items: Sequence[Item]) -> str:
+def _spelt(target: str, items: Sequence[NameToken]) -> str:
     # In YAML, one entry with a suffix may be quoted among bare ones.
     model = next((item for item in items if bool(item.suffix) == (":" in target)), items[0])
     name, colon, suffix = target.partition(":")

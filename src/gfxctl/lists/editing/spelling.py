@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from gfxctl.lists.text.runs import Run
+from gfxctl.lists.text.runs import NameRun
 from gfxctl.target import processor_of
 
 
 def wanted_ids(
-    run: Run,
+    run: NameRun,
     targets: Sequence[str],
     families: Mapping[str, Sequence[str]],
     spelt: Collection[str],
@@ -49,7 +49,7 @@ def wanted_ids(
     return list(dict.fromkeys(ids))
 
 
-def _shared_suffixes(run: Run, settings_of: Callable[[str], Collection[str]]) -> list[str]:
+def _shared_suffixes(run: NameRun, settings_of: Callable[[str], Collection[str]]) -> list[str]:
     """Those that every entry has, but for entries whose GPU has no such setting."""
     suffixes = dict.fromkeys(each for item in run.items for each in item.suffix.split(":")[1:])
     return [

@@ -64,7 +64,7 @@ def _parses(parse: Callable[[str], object], text: str) -> bool:
 
 
 @dataclass(slots=True)
-class _Stretch:
+class _Extent:
     """An entry between commas, or outside all brackets a logical line."""
 
     start: int
@@ -74,8 +74,8 @@ class _Stretch:
 def _surroundings(text: str, edits: Sequence[Edit]) -> Iterator[tuple[Edit, str, str]]:
     """Each edit with its logical line's text before and after, less the other entries."""
     # From the outside in: the line, a bracket's contents, its entry, a bracket's contents, ...
-    stack, size = [_Stretch(0, len(text))], len(text)
-    held: list[tuple[Edit, list[_Stretch]]] = []
+    stack, size = [_Extent(0, len(text))], len(text)
+    held: list[tuple[Edit, list[_Extent]]] = []
     pending, quiet_until = list(reversed(edits)), 0
     for token in _TOKEN.finditer(text):
         if not (mark := token["mark"]):
@@ -87,16 +87,16 @@ def _surroundings(text: str, edits: Sequence[Edit]) -> Iterator[tuple[Edit, str,
         if at < quiet_until:
             continue
         if mark in "([{":
-            stack += (_Stretch(at + 1, size), _Stretch(at + 1, size))
+            stack += (_Extent(at + 1, size), _Extent(at + 1, size))
         elif mark == ("," if len(stack) > 1 else "\n"):
             stack[-1].end = at + 1
-            stack[-1] = _Stretch(at + 1, size)
+            stack[-1] = _Extent(at + 1, size)
             if not pending and len(stack) == 1:
                 break
         elif mark in ")]}" and len(stack) > 1:
             stack.pop().end = stack.pop().end = at
     for edit, levels in (*held, *((edit, stack) for edit in pending)):
-        inner = [*levels[1::2], _Stretch(edit.start, edit.end)]
+        inner = [*levels[1::2], _Extent(edit.start, edit.end)]
         heads, feet = [], []
         for entry, within in zip(levels[::2], inner, strict=True):
             heads.append(text[entry.start : within.start][-_PARSED_WHOLE:])

@@ -23,12 +23,12 @@ _COMPARES = re.compile(r"(?:str\w*cmp|memcmp|\.compare) *\(")
 _DEEPEST = 30
 
 
-class Node(NamedTuple):
+class GpuCondition(NamedTuple):
     """An operand is `test` if it asks about the GPU, and else `other`."""
 
     kind: Literal["or", "and", "apart", "test", "other"]
     negated: bool = False
-    parts: tuple[Node, ...] = ()
+    parts: tuple[GpuCondition, ...] = ()
     mentions: tuple[Mention, ...] = ()
     offset: int = 0
 
@@ -58,7 +58,7 @@ class _Piece(NamedTuple):
     inner: Sequence[_Piece] = ()
 
 
-def condition(text: str, start: int, mentions: Sequence[Mention]) -> Node:
+def condition(text: str, start: int, mentions: Sequence[Mention]) -> GpuCondition:
     """`text` stands at `start` in its file. Brackets may open or close outside it."""
     stack: list[tuple[int, list[_Piece]]] = [(0, [])]
 
@@ -82,7 +82,7 @@ def condition(text: str, start: int, mentions: Sequence[Mention]) -> Node:
         close(len(text))
     offsets = [each.start - start for each in mentions]
 
-    def parse(pieces: Sequence[_Piece], first: int, last: int) -> Node:
+    def parse(pieces: Sequence[_Piece], first: int, last: int) -> GpuCondition:
         for kind in ("apart", "or", "and"):
             if cuts := [n for n, piece in enumerate(pieces) if piece.kind == kind]:
                 edges = zip([-1, *cuts], [*cuts, len(pieces)], strict=True)
@@ -94,10 +94,10 @@ def condition(text: str, start: int, mentions: Sequence[Mention]) -> Node:
                     )
                     for low, high in edges
                 )
-                return Node(kind, parts=parts)
+                return GpuCondition(kind, parts=parts)
         inside = mentions[bisect_left(offsets, first) : bisect_left(offsets, last)]
         if not inside:
-            return Node("other", offset=first)
+            return GpuCondition("other", offset=first)
         for group in pieces:
             holds_all = (
                 group.start <= inside[0].start - start and inside[-1].end - start <= group.end
@@ -106,7 +106,7 @@ def condition(text: str, start: int, mentions: Sequence[Mention]) -> Node:
                 inner = parse(group.inner, group.start, group.end)
                 outside = text[first : group.start] + text[group.end : last]
                 return inner._replace(negated=inner.negated != _negates(outside))
-        return Node("test", _negates(text[first:last]), mentions=tuple(inside))
+        return GpuCondition("test", _negates(text[first:last]), mentions=tuple(inside))
 
     return parse(stack[0][1], 0, len(text))
 

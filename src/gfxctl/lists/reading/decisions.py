@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.findings import Code, ListFinding
-from gfxctl.lists.reading.conditions import Node, condition
-from gfxctl.lists.reading.listings import Listing
+from gfxctl.lists.findings import LintCode, ListFinding
+from gfxctl.lists.reading.conditions import GpuCondition, condition
+from gfxctl.lists.reading.listings import WrittenList
 from gfxctl.lists.reading.mentions import Mention
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.outline import Outline
-from gfxctl.lists.text.runs import Run
+from gfxctl.lists.text.outline import BlockOutline
+from gfxctl.lists.text.runs import NameRun
 from gfxctl.target import sort_key
 
 _TEST = re.compile(
@@ -33,13 +33,13 @@ class Decision:
     """The mentions of one statement. It gives each GPU an answer."""
 
     document: Document
-    outline: Outline
+    outline: BlockOutline
     first: int
     last: int
     in_comment: bool
     mentions: list[Mention] = field(default_factory=list)
-    runs: list[Run] = field(default_factory=list)
-    listing: Listing | None = None
+    runs: list[NameRun] = field(default_factory=list)
+    listing: WrittenList | None = None
     # Words such as RDNA3 or gfx11 that name it, as a variable or a macro does, and test nothing.
     titles: list[Mention] = field(default_factory=list)
     by_line: Mapping[int, Sequence[Mention]] = field(default_factory=dict)  # of its file's code
@@ -62,7 +62,7 @@ class Decision:
     @property
     def is_matching(self) -> bool:
         """Whether a prefix in it is matched against names, and is not just a family's label."""
-        is_listed = any(run.joint for run in self.runs)
+        is_listed = any(run.delimiter for run in self.runs)
         return self.is_test or is_listed or bool(re.search(r"\d\*| [<>] ", self.code))
 
     @cached_property
@@ -88,10 +88,10 @@ class Decision:
         return self.in_comment or self.document.language == "prose"
 
     @cached_property
-    def condition(self) -> Node:
+    def condition(self) -> GpuCondition:
         start, end = self.document.offset(self.first), self.document.offset(self.last + 1)
         if not self.is_test or end - start > _LONGEST_CONDITION:
-            return Node("test", mentions=tuple(self.mentions))
+            return GpuCondition("test", mentions=tuple(self.mentions))
         # Blanks in place of comments keep the offsets.
         lines = self.document.text[start:end].split("\n")
         text = "\n".join(
@@ -133,7 +133,7 @@ class Decision:
 
     def finding(
         self,
-        code: Code,
+        code: LintCode,
         targets: Sequence[str],
         message: str,
         fix: str,
@@ -177,7 +177,7 @@ class Decision:
         one, other = self.listing, earlier.listing
         return bool(one and other and one.extends and one.label == other.label)
 
-    def minds(self, gpu: str, facts: Facts, unlike: str) -> bool:
+    def has_case_for(self, gpu: str, facts: Facts, unlike: str) -> bool:
         """Whether it or its group was written with that GPU in mind, other than as `unlike`."""
         return any(
             _is_meant_for(mention, gpu, unlike, facts) for mention in self.group[0].spoken_in_group
@@ -204,9 +204,12 @@ def _is_meant_for(mention: Mention, gpu: str, unlike: str, facts: Facts) -> bool
 
 
 def decisions_in(
-    document: Document, mentions: Iterable[Mention], runs: Sequence[Run], lists: Sequence[Listing]
+    document: Document,
+    mentions: Iterable[Mention],
+    runs: Sequence[NameRun],
+    lists: Sequence[WrittenList],
 ) -> list[Decision]:
-    outline, found = Outline(document), []
+    outline, found = BlockOutline(document), []
     starts = [run.start for run in runs]
     listing_of = {item.start: each for each in lists for item in each.items}
     latest: dict[bool, Decision] = {}  # in comments, and outside them
@@ -225,7 +228,7 @@ def decisions_in(
             decision = latest[in_comment] = Decision(document, outline, first, last, in_comment)
             found.append(decision)
         decision.mentions.append(mention)
-        if run and run.joint:
+        if run and run.delimiter:
             listed.add(mention.start)
         if run and opens_run:
             decision.runs.append(run)
@@ -245,11 +248,11 @@ def decisions_in(
     return [decision for decision in found if decision.mentions]
 
 
-def _is_next_list(decision: Decision, run: Run | None) -> bool:
+def _is_next_list(decision: Decision, run: NameRun | None) -> bool:
     """Whether a second list starts on the line, as in a table's row or a minified file."""
-    if not run or not run.joint or not any(each.joint for each in decision.runs[-50:]):
+    if not run or not run.delimiter or not any(each.delimiter for each in decision.runs[-50:]):
         return False
-    is_chain = run.joint.operator in ("||", "&&", "or", "and")
+    is_chain = run.delimiter.operator in ("||", "&&", "or", "and")
     return not is_chain and any(
         mention.base == item.name for mention in decision.mentions[-50:] for item in run.items[:50]
     )

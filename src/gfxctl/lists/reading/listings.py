@@ -10,12 +10,12 @@ from itertools import groupby
 from typing import Literal
 
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import Item, Run
+from gfxctl.lists.text.runs import NameRun, NameToken
 from gfxctl.target import is_processor
 
 # build: what gets compiled. condition: a test of the GPU's name. table: one entry a line, each
 # with a value of its own. pattern: a glob or regular expression. prose: docs and messages.
-Kind = Literal["build", "collection", "condition", "table", "pattern", "prose"]
+ListKind = Literal["build", "collection", "condition", "table", "pattern", "prose"]
 
 _BUILD_VARIABLE = re.compile(
     r"(?i)(?:gpu|hip|rocm|offload|gfx|hcc|docker|amd)[\w-]{0,12}?(?:arch|target)|^(arch|target)s$"
@@ -53,12 +53,12 @@ _HINT_LINES = 25
 
 
 @dataclass(frozen=True, eq=False)
-class Listing:
+class WrittenList:
     document: Document
-    items: tuple[Item, ...]
-    kind: Kind
+    items: tuple[NameToken, ...]
+    kind: ListKind
     label: str = ""  # the variable, key or macro that holds it
-    run: Run | None = None  # None if `sync` cannot write it
+    run: NameRun | None = None  # None if `sync` cannot write it
 
     @cached_property
     def line(self) -> int:
@@ -84,11 +84,11 @@ class Listing:
     @property
     def is_one_value(self) -> bool:
         """Whether one build gets it all. An array's entries may each be a job or a choice."""
-        joint = self.run and self.run.joint
-        if self.kind != "build" or not joint or self.document.language == "cmake":
+        delimiter = self.run and self.run.delimiter
+        if self.kind != "build" or not delimiter or self.document.language == "cmake":
             return self.kind == "build"
         earlier = self.document.code_before(self.items[0].start)
-        return not (self.items[0].wrap or joint.lead.startswith("- ") or earlier.endswith("["))
+        return not (self.items[0].wrap or delimiter.lead.startswith("- ") or earlier.endswith("["))
 
     @property
     def is_example(self) -> bool:
@@ -137,9 +137,9 @@ class Listing:
         return "linux" in tested[0].lower() if tested and otherwise else bool(last[1])
 
 
-def find_listings(document: Document, runs: Sequence[Run]) -> list[Listing]:
+def find_lists(document: Document, runs: Sequence[NameRun]) -> list[WrittenList]:
     """The lists among runs that are outside comments."""
-    runs = [Run(run.items[:1], None) if _is_record(document, run) else run for run in runs]
+    runs = [NameRun(run.items[:1], None) if _is_record(document, run) else run for run in runs]
     lone = [run.items[0] for run in runs if len(run.items) == 1]
     found = list(_tables(document, lone))
     in_tables = {item for table in found for item in table.items}
@@ -150,11 +150,11 @@ def find_listings(document: Document, runs: Sequence[Run]) -> list[Listing]:
         if listing := _listing(document, run):
             found.append(listing)
         elif (is_step or leads_to_step) and is_name_test(document, run.items[0]):
-            found.append(Listing(document, run.items, "condition"))
+            found.append(WrittenList(document, run.items, "condition"))
     return sorted(found, key=lambda listing: listing.items[0].start)
 
 
-def is_name_test(document: Document, item: Item) -> bool:
+def is_name_test(document: Document, item: NameToken) -> bool:
     """Whether a name that stands alone is compared with the GPU's."""
     if document.language == "prose":
         return False
@@ -162,7 +162,7 @@ def is_name_test(document: Document, item: Item) -> bool:
     return bool(item.wrap == "__" or _COMPARED.search(before) or _COMPARED_AFTER.match(after))
 
 
-def _is_record(document: Document, run: Run) -> bool:
+def _is_record(document: Document, run: NameRun) -> bool:
     """Whether two names are the first fields of a table's row, as a target and its alias are."""
     if len(run.items) != 2 or not run.items[0].wrap or document.language == "prose":
         return False
@@ -175,7 +175,7 @@ def _is_record(document: Document, run: Run) -> bool:
     return bool(among_rows or re.match(r", *\w", after))
 
 
-def spelt_by(document: Document, item: Item) -> list[str]:
+def spelt_by(document: Document, item: NameToken) -> list[str]:
     """The name, or what a class such as the one in gfx1[12] makes of it."""
     if item.wrap or not (letters := CLASS.match(document.text, item.end)):
         return [item.name]
@@ -185,16 +185,16 @@ def spelt_by(document: Document, item: Item) -> list[str]:
     return [item.name + c for c in "0123456789abcdef" if any(a <= c <= b for a, b in ranges)]
 
 
-def _listing(document: Document, run: Run) -> Listing | None:
+def _listing(document: Document, run: NameRun) -> WrittenList | None:
     first = run.items[0]
     if len(names := spelt_by(document, first)) > 1 and all(map(is_processor, names)):
-        return Listing(document, tuple(first._replace(name=name) for name in names), "pattern")
+        return WrittenList(document, tuple(first._replace(name=name) for name in names), "pattern")
     before = document.before(run.start)
     if len(run.items) == 1 and not _may_be_list_of_one(document, first, before):
         return None
     label = _label(document, run)
     kind = _kind(document, run, before, label)
-    listing = Listing(document, run.items, kind, label, run)
+    listing = WrittenList(document, run.items, kind, label, run)
     if len(run.items) == 1 and not (
         (kind == "build" and listing.is_named_as_build and not document.is_test)
         or (kind == "build" and not before.endswith("=") and listing.extends)
@@ -203,11 +203,11 @@ def _listing(document: Document, run: Run) -> Listing | None:
     ):
         return None
     if len(run.items) > len({item.id for item in run.items}) and _is_column(document, run):
-        return Listing(document, run.items, "table", label)
+        return WrittenList(document, run.items, "table", label)
     return listing
 
 
-def _is_column(document: Document, run: Run) -> bool:
+def _is_column(document: Document, run: NameRun) -> bool:
     """Whether it runs parallel to the line above, entry for entry, and so may repeat itself."""
     line = document.line(run.start)
     above, own = (document.lines(number, number).split() for number in (line - 1, line))
@@ -215,14 +215,14 @@ def _is_column(document: Document, run: Run) -> bool:
     return line > 1 and same_shape and "gfx" not in " ".join(above)
 
 
-def _may_be_list_of_one(document: Document, item: Item, before: str) -> bool:
+def _may_be_list_of_one(document: Document, item: NameToken, before: str) -> bool:
     """A quick test, since nearly every name that stands alone is a comparison or a mention."""
     if document.language == "prose" or re.search(r"([=!]=\s*|\w[-/])$", before[-6:]):
         return False
     return bool(item.wrap) or document.language not in ("python", "c", "braces")
 
 
-def _in_brackets(document: Document, item: Item) -> bool:
+def _in_brackets(document: Document, item: NameToken) -> bool:
     earlier, later = document.code_before(item.start), document.text[item.end : item.end + 80]
     if re.search(r"[\w\])]\[$", earlier[-2:]):  # an index
         return False
@@ -235,7 +235,7 @@ def _in_brackets(document: Document, item: Item) -> bool:
     return earlier.endswith(("[", "{", "(")) and re.match(closing, later) is not None
 
 
-def _label(document: Document, run: Run) -> str:
+def _label(document: Document, run: NameRun) -> str:
     if run.is_macros:
         rest = document.text[run.end : run.end + 200]
         joined = re.sub(r"\\\r?\n", "", document.text[max(0, run.start - 400) : run.start])
@@ -257,8 +257,8 @@ def _label(document: Document, run: Run) -> str:
     return ""
 
 
-def _kind(document: Document, run: Run, before: str, label: str) -> Kind:
-    operator, lead = (run.joint.operator, run.joint.lead) if run.joint else ("", "")
+def _kind(document: Document, run: NameRun, before: str, label: str) -> ListKind:
+    operator, lead = (run.delimiter.operator, run.delimiter.lead) if run.delimiter else ("", "")
     if document.language == "prose" or operator == "/":
         return "prose"
     if run.is_macros or operator in ("||", "&&", "and", "or", "AND", "OR", "-o", "-or", "|", "\\|"):
@@ -285,7 +285,7 @@ def _kind(document: Document, run: Run, before: str, label: str) -> Kind:
     return "build" if label or lead or not spaced else "prose"
 
 
-def _tables(document: Document, lone: Sequence[Item]) -> Iterator[Listing]:
+def _tables(document: Document, lone: Sequence[NameToken]) -> Iterator[WrittenList]:
     """Three or more lines in a row that differ, up to their one name, only in numbers."""
     prose = document.language == "prose"
     rows = [item for item in lone if item.wrap in ('"', "'") or prose]
@@ -297,7 +297,7 @@ def _tables(document: Document, lone: Sequence[Item]) -> Iterator[Listing]:
     for shape, group in groupby(shaped, key=lambda pair: pair[0]):
         if (re.search(r"\w", shape) and shape != "case") or (prose and "|" not in shape):
             continue
-        blocks: list[list[Item]] = []
+        blocks: list[list[NameToken]] = []
         for _, item in group:
             if not blocks or document.text.count("\n", blocks[-1][-1].end, item.start) > 2:
                 blocks.append([])
@@ -305,5 +305,5 @@ def _tables(document: Document, lone: Sequence[Item]) -> Iterator[Listing]:
         for block in blocks:
             if len({item.name for item in block}) >= 3:
                 start = block[0].start - len(document.before(block[0].start))
-                label = _label(document, Run((block[0]._replace(start=start),), None))
-                yield Listing(document, tuple(block), "prose" if prose else "table", label)
+                label = _label(document, NameRun((block[0]._replace(start=start),), None))
+                yield WrittenList(document, tuple(block), "prose" if prose else "table", label)

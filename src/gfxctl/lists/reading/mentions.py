@@ -9,14 +9,14 @@ from functools import cache
 from typing import Literal, NamedTuple
 
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.reading.numbers import SIGNS, Numbers
+from gfxctl.lists.reading.numbers import SIGNS, NumberFinder
 from gfxctl.lists.text.document import Document
 from gfxctl.target import is_processor, sort_key
 
 # name: whole names, also inside an identifier, as a number or as `gfx94[012]`. family: a generic
 # target or a family of packages. digits: a pattern that takes a name's digits and drops its letter.
 # part: a test of the major, the minor or the stepping.
-Form = Literal["name", "family", "prefix", "order", "architecture", "digits", "part"]
+MentionForm = Literal["name", "family", "prefix", "order", "architecture", "digits", "part"]
 
 _GFX = re.compile(r"gfx[_-]?(?=[0-9(\[{\\])")
 _IN_IDENTIFIER = re.compile(
@@ -47,7 +47,7 @@ _OR_LATER = re.compile(r"_?(plus|(or|and)_?(later|newer|above|higher|up))")
 class Mention(NamedTuple):
     start: int
     end: int
-    form: Form
+    form: MentionForm
     gpus: frozenset[str]
     base: str  # the name, prefix, bound or architecture that is written
 
@@ -56,12 +56,12 @@ class Mention(NamedTuple):
         return self.form == "name"
 
 
-class Reader:
+class MentionFinder:
     """Finds mentions. It remembers what each spelling means, so use one for a whole project."""
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._numbers = Numbers(facts.gpus)
+        self._numbers = NumberFinder(facts.gpus)
         self._word = cache(self._meaning)
         self._ordered = cache(self._ordered_by)
 
@@ -96,7 +96,7 @@ class Reader:
             else:
                 yield self._compared(text, mention) if document.language != "prose" else mention
 
-    def _meaning(self, word: str) -> tuple[int, Form, frozenset[str], str] | None:
+    def _meaning(self, word: str) -> tuple[int, MentionForm, frozenset[str], str] | None:
         """Of what follows "gfx": how long it is, and what it stands for."""
         facts, match = self._facts, _WORD.match(word)
         assert match
@@ -118,7 +118,7 @@ class Reader:
 
     def _pattern(
         self, base: str, tail: str, size: int
-    ) -> tuple[int, Form, frozenset[str], str] | None:
+    ) -> tuple[int, MentionForm, frozenset[str], str] | None:
         """A regular expression, a glob or a shell's braces."""
         tail = re.sub(r"(?<![\])}(dw])\?", ".", tail.replace("\\\\", "\\"))
         tail = re.sub(r"(?<![\])dw])\{(.*?)\}", lambda m: f"({m[1].replace(',', '|')})", tail)
@@ -132,7 +132,7 @@ class Reader:
         if base == "gfx" and is_open and "|" not in tail:
             cuts_letters = whole and all(gpu[-1].isdigit() for gpu in whole) and tail[-1] != "$"
             return (size, "digits", whole, base) if cuts_letters and "a-" not in tail else None
-        form: Form = "name" if len(whole) == len(ends) and not is_open else "prefix"
+        form: MentionForm = "name" if len(whole) == len(ends) and not is_open else "prefix"
         return (size, form, frozenset(ends), base) if ends else None
 
     def _compared(self, text: str, mention: Mention) -> Mention:
@@ -154,7 +154,7 @@ class Reader:
         return mention._replace(form="order", gpus=self._ordered(mention[2:], sign, as_text))
 
     def _ordered_by(
-        self, bound: tuple[Form, frozenset[str], str], sign: str, as_text: bool
+        self, bound: tuple[MentionForm, frozenset[str], str], sign: str, as_text: bool
     ) -> frozenset[str]:
         _, gpus, base = bound
         holds = SIGNS[sign]
@@ -165,7 +165,7 @@ class Reader:
 
     def _numeric(self, document: Document, thorough: bool) -> Iterator[Mention]:
         for start, end, name in self._numbers.whole(document, thorough):
-            form: Form = "name" if name in self._facts.gpus else "prefix"
+            form: MentionForm = "name" if name in self._facts.gpus else "prefix"
             gpus = frozenset(self._facts.processors(name))
             yield self._compared(document.lower, Mention(start, end, form, gpus, name))
         for start, end, gpus, base in self._numbers.parts(document) if thorough else ():

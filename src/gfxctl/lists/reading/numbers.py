@@ -57,7 +57,7 @@ _EQUALS: Callable[[int, int], bool] = operator.eq
 _PARTS = ("major", "minor", "stepping")
 
 
-class Numbers:
+class NumberFinder:
     def __init__(self, gpus: Collection[str]) -> None:
         self._parts = {gpu: (int(gpu[3:-2]), int(gpu[-2], 16), int(gpu[-1], 16)) for gpu in gpus}
         self._by_number = {

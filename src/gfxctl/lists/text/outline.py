@@ -27,16 +27,16 @@ def _depth(line: str) -> int:
     return 2 * len(line[: len(line) - len(rest)].expandtabs(4)) + (rest[:2] == "- ")
 
 
-class Branch(NamedTuple):
+class BranchLines(NamedTuple):
     """From one of #if, #elif and #else to the next of its ladder."""
 
     first: int
     last: int
     ladder: int  # the line of the #if
-    outer: Branch | None
+    outer: BranchLines | None
 
 
-class Outline:
+class BlockOutline:
     """Lines count from 1, and 0 is the file itself. Only what is asked for is worked out."""
 
     def __init__(self, document: Document) -> None:
@@ -143,7 +143,7 @@ class Outline:
         in_code = self._document.language in ("c", "braces", "python", "cmake")
         return in_code or bool(_SCRIPT_TEST.search(code) and _SCRIPT_TEST.search(later))
 
-    def branch(self, line: int) -> Branch | None:
+    def branch(self, line: int) -> BranchLines | None:
         """The innermost branch of #if that holds the line."""
         starts, branches = self._branches
         branch = branches[index - 1] if (index := bisect_right(starts, line)) else None
@@ -151,22 +151,22 @@ class Outline:
             branch = branch.outer
         return branch
 
-    def opened_by(self, line: int) -> Branch | None:
+    def opened_by(self, line: int) -> BranchLines | None:
         """The branch whose #if, #elif or #else is on this line."""
         branch = self.branch(line)
         return branch if branch and branch.first == line else None
 
-    def last_step(self, line: int) -> Branch | None:
+    def last_step(self, line: int) -> BranchLines | None:
         """The last branch of the ladder that has an #if or #elif on this line."""
         branch = self.opened_by(line)
         return self._last_steps[branch.ladder] if branch else None
 
     @cached_property
-    def _last_steps(self) -> dict[int, Branch]:
+    def _last_steps(self) -> dict[int, BranchLines]:
         return {branch.ladder: branch for branch in self._branches[1]}
 
     @cached_property
-    def _branches(self) -> tuple[list[int], list[Branch]]:
+    def _branches(self) -> tuple[list[int], list[BranchLines]]:
         document = self._document
         spans: list[list[int]] = []  # first, last, ladder, and the index of the outer one
         stack: list[int] = []
@@ -184,7 +184,9 @@ class Outline:
             if match[1] != "endif":
                 spans.append([line, document.line_count, ladder, stack[-1] if stack else -1])
                 stack.append(len(spans) - 1)
-        branches: list[Branch] = []
+        branches: list[BranchLines] = []
         for first, last, ladder, outer in spans:
-            branches.append(Branch(first, last, ladder, branches[outer] if outer >= 0 else None))
+            branches.append(
+                BranchLines(first, last, ladder, branches[outer] if outer >= 0 else None)
+            )
         return [each.first for each in branches], branches

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Literal
 
-Why = Literal["generated", "vendored", "record"]
+SkipReason = Literal["generated", "vendored", "record"]
 
 # Records of what happened or was measured.
 _RECORDS = frozenset("csv tsv jsonl log out lock sum svg ipynb map co hsaco".split())  # noqa: SIM905
@@ -23,7 +23,7 @@ _MARK = re.compile(
 _HEAD = 2000  # bytes, since a licence may stand above the comment
 
 
-def by_path(path: str) -> Why | None:
+def by_path(path: str) -> SkipReason | None:
     path = path.lower()
     if path.rpartition(".")[2] in _RECORDS:
         return "record"

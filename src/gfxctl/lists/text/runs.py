@@ -33,7 +33,7 @@ _GOES_ON = re.compile(r"\w|[-.][a-zA-Z0-9]")
 _QUOTES = ('\\"', '"', "'", "``", "`", "**")
 # It takes all the space that there is, so a failed match does not try each shorter stretch.
 _SPACE = r"(?:[ \t]|[\\`^]?\r?\n)*(?![ \t\r\n])"
-_JOINT = re.compile(
+_DELIMITER = re.compile(
     r"(?P<tail>(?:sv?|\*)?\)*[\"']?\)*(?::\s*(?:(?:struct\{\})?\{\}|[Tt]rue)|:(?=\s*case )"
     r"|(?:, \d\))? [=!]= (?:0|-1|[\w:]*npos)\)?|(?:</\w+>)+| \]\]?|\s?\}| (?:not )?in [\w.]+)?)"
     rf"(?P<space>{_SPACE}"
@@ -46,7 +46,7 @@ _BLOCK_COMMENT = r"/\*(?:(?!\*/)[\s\S])*\*/"
 _COMMENT_LINES = re.compile(rf"\n[ \t]*{_BLOCK_COMMENT}[ \t]*(?=\r?\n)")
 _PADDING = re.compile("^: +")  # gofmt lines up a map's values
 _CONJUNCTION = re.compile(r"(,\s+)?(and|or|&)")
-LONGEST_JOINT = 1000
+LONGEST_DELIMITER = 1000
 LONGEST_RUN = 10_000  # entries; a run is cut just after that
 
 
@@ -55,7 +55,7 @@ def shown(name: str) -> str:
     return re.sub(r"(?<=\d)x\b", "X", name)
 
 
-class Item(NamedTuple):
+class NameToken(NamedTuple):
     """A name as it stands in the text. `start` and `end` take in its quotes and underscores."""
 
     start: int
@@ -73,20 +73,20 @@ class Item(NamedTuple):
     def shown(self) -> str:
         return shown(self.id)
 
-    def unwrapped(self) -> Item:
+    def unwrapped(self) -> NameToken:
         size = len(self.wrap)
         return self._replace(start=self.start + size, end=self.end - size, wrap="")
 
 
-class Joint(NamedTuple):
+class Delimiter(NamedTuple):
     tail: str
     operator: str
     lead: str
 
 
-class Run(NamedTuple):
-    items: tuple[Item, ...]
-    joint: Joint | None  # None for a name that stands alone
+class NameRun(NamedTuple):
+    items: tuple[NameToken, ...]
+    delimiter: Delimiter | None  # None for a name that stands alone
 
     @property
     def start(self) -> int:
@@ -101,34 +101,34 @@ class Run(NamedTuple):
         return self.items[0].wrap == "__"
 
 
-def runs_of(document: Document, found: Sequence[Item], position: int = 0) -> Iterator[Run]:
+def runs_of(document: Document, found: Sequence[NameToken], position: int = 0) -> Iterator[NameRun]:
     """A name in a comment between two entries does not end their run, and is not part of it."""
     while position < len(found):
-        items, joint = [found[position]], None
+        items, delimiter = [found[position]], None
         position += 1
         for ahead in range(position, min(len(found), position + LONGEST_RUN)):
             item = found[ahead]
-            if item.start - items[-1].end > LONGEST_JOINT:
+            if item.start - items[-1].end > LONGEST_DELIMITER:
                 break
-            if link := _link(document, items[-1], item, joint):
-                items[-1], item, joint = link
+            if link := _link(document, items[-1], item, delimiter):
+                items[-1], item, delimiter = link
                 items.append(item)
                 position = ahead + 1
             elif not document.in_comment(item.start) or document.in_comment(items[-1].start):
                 break
-        yield Run(tuple(items), joint)
+        yield NameRun(tuple(items), delimiter)
 
 
-def _in_line_comment(document: Document, item: Item) -> bool:
+def _in_line_comment(document: Document, item: NameToken) -> bool:
     before = document.before(item.start)
     return document.comment_start(before) < len(before)
 
 
-def find_items(text: str) -> list[Item]:
+def find_tokens(text: str) -> list[NameToken]:
     return sorted(item for pattern in _NAMES for item in _items(text, pattern.finditer(text)))
 
 
-class PackedItems(Sequence[Item]):
+class PackedTokens(Sequence[NameToken]):
     """What `find_items` finds, in four bytes for each. An item is made when it is asked for."""
 
     def __init__(self, text: str) -> None:
@@ -144,14 +144,14 @@ class PackedItems(Sequence[Item]):
         return next(_items(text, filter(None, (each.match(text, start) for each in _NAMES))))
 
 
-def index_from(items: Sequence[Item], offset: int) -> int:
+def index_from(items: Sequence[NameToken], offset: int) -> int:
     """Of the first item whose name starts at `offset` or later."""
-    if isinstance(items, PackedItems):
+    if isinstance(items, PackedTokens):
         return bisect_left(items.starts, offset)
     return bisect_left(items, offset, key=lambda item: item.start + len(item.wrap))
 
 
-def _items(text: str, matches: Iterator[re.Match[str]]) -> Iterator[Item]:
+def _items(text: str, matches: Iterator[re.Match[str]]) -> Iterator[NameToken]:
     for match in matches:
         start, end = match.span()
         if text[start - 2 : start] == "__" == text[end : end + 2]:
@@ -169,7 +169,7 @@ def _items(text: str, matches: Iterator[re.Match[str]]) -> Iterator[Item]:
                     break
         name = text[start : match.start("suffix")].lower().replace("_", "-")
         upper = text[start] == "G"
-        yield Item(start - len(wrap), end + len(wrap), name, match["suffix"], wrap, upper)
+        yield NameToken(start - len(wrap), end + len(wrap), name, match["suffix"], wrap, upper)
 
 
 def _is_word(character: str) -> bool:
@@ -181,9 +181,9 @@ def is_conjunction(gap: str) -> bool:
     return _CONJUNCTION.fullmatch(gap.strip()) is not None
 
 
-def in_one_array(document: Document, last: Item, later: Item) -> bool:
+def in_one_array(document: Document, last: NameToken, later: NameToken) -> bool:
     """Whether only #if lines, or entries that are no targets, part the ends of two runs."""
-    if later.start - last.end > LONGEST_JOINT or "__" in (last.wrap, later.wrap):
+    if later.start - last.end > LONGEST_DELIMITER or "__" in (last.wrap, later.wrap):
         return False
     between = document.text[last.end : later.start]
     if document.language == "cmake" and re.fullmatch(r'([\s";]|#.*\n|\$\{\w+\})+', between):
@@ -201,17 +201,17 @@ def in_one_array(document: Document, last: Item, later: Item) -> bool:
 
 
 def _link(
-    document: Document, first: Item, second: Item, so_far: Joint | None
-) -> tuple[Item, Item, Joint] | None:
+    document: Document, first: NameToken, second: NameToken, so_far: Delimiter | None
+) -> tuple[NameToken, NameToken, Delimiter] | None:
     """The two names and their joint, if they are neighbours in one run."""
     text = document.text
     if text.find("\n", first.end, second.start) >= 0:
         split = _SPLIT_STRING.fullmatch(text, first.unwrapped().end, second.unwrapped().start)
         if split and len(split[1] + split[3]) == 1:
-            joint = Joint("", (split[1] + split[3]).strip(), "")
-            if so_far in (None, joint):
-                return first.unwrapped(), second.unwrapped(), joint
-    found = _joint(document, first, second)
+            delimiter = Delimiter("", (split[1] + split[3]).strip(), "")
+            if so_far in (None, delimiter):
+                return first.unwrapped(), second.unwrapped(), delimiter
+    found = _delimiter(document, first, second)
     if found and not found.lead and not found.tail and is_conjunction(found.operator):
         if second.wrap in ('"', "'") and document.language != "prose":
             return None  # two different tests, one that ends in a name and one that starts with one
@@ -219,7 +219,7 @@ def _link(
     return (first, second, found) if found and so_far in (None, found) else None
 
 
-def _joint(document: Document, first: Item, second: Item) -> Joint | None:
+def _delimiter(document: Document, first: NameToken, second: NameToken) -> Delimiter | None:
     text = document.text
     gap = text[first.end : second.start]
     if document.in_block_comment(first.start) != document.in_block_comment(second.start):
@@ -235,7 +235,7 @@ def _joint(document: Document, first: Item, second: Item) -> Joint | None:
         gap = "\n".join([ended[0].rstrip(), *kept, last])
     elif _in_line_comment(document, first) != _in_line_comment(document, second):
         return None
-    match = _JOINT.fullmatch(gap)
+    match = _DELIMITER.fullmatch(gap)
     if not match or not match["space"] or (first.wrap == "__") != (second.wrap == "__"):
         return None
     tail, operator, lead = _PADDING.sub(": ", match["tail"]), match["operator"], match["lead"]
@@ -263,17 +263,17 @@ def _joint(document: Document, first: Item, second: Item) -> Joint | None:
             return None
     elif not operator and lead and not (lead.lstrip("\"'")[:1] == "-" or tail == ")" != lead):
         return None
-    return Joint(tail, operator, lead)
+    return Delimiter(tail, operator, lead)
 
 
-def _in_words(document: Document, item: Item) -> bool:
+def _in_words(document: Document, item: NameToken) -> bool:
     """Whether it is in an array that has no commas, as a shell's and Nix's are."""
     if document.language in ("prose", "python") or not (bracket := enclosing(document, item.start)):
         return False
     return bracket.heading.endswith(("=", "@") if bracket.character == "(" else "= ")
 
 
-def _in_case(document: Document, item: Item) -> bool:
+def _in_case(document: Document, item: NameToken) -> bool:
     earlier = document.text[max(0, item.start - 400) : item.start]
     return re.search(r"\b(case|if|elif)\s[^:{}]*$", earlier) is not None
 

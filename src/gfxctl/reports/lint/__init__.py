@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, Notice
-from gfxctl.lists.checks.gates import Gates
-from gfxctl.lists.checks.judge import Settings, judge
+from gfxctl.lists.checks.gates import FeatureGates
+from gfxctl.lists.checks.plain import Settings, check_files
 from gfxctl.lists.findings import ListFinding, folded
-from gfxctl.lists.reading.listings import Kind
-from gfxctl.lists.reading.mentions import Reader
-from gfxctl.lists.reading.uses import Uses
+from gfxctl.lists.reading.intrinsics import IntrinsicUses
+from gfxctl.lists.reading.listings import ListKind
+from gfxctl.lists.reading.mentions import MentionFinder
 from gfxctl.reports.lint.baseline import read_baseline, without_known
 from gfxctl.reports.lint.facts import facts_of
-from gfxctl.reports.lint.project import PassedOver, Project
+from gfxctl.reports.lint.project import LintedProject, PassedOver
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.wording import counted
@@ -27,7 +27,7 @@ class FoundList:
     path: str
     line: int
     targets: tuple[str, ...]
-    kind: Kind
+    kind: ListKind
     list: str | None  # the named list that sync writes there
 
 
@@ -77,7 +77,7 @@ class Lint(Report):
         return Notice("incomplete", message, "Mend that, or add it to `exclude` under [lint].")
 
 
-class Request(NamedTuple):
+class LintOptions(NamedTuple):
     paths: Sequence[str] = ()
     strict: bool = False
     draft: bool = False
@@ -89,7 +89,7 @@ class Request(NamedTuple):
     baseline: Path | None = None
 
 
-def lint(inquiry: Inquiry, request: Request) -> Lint:
+def lint(inquiry: Inquiry, request: LintOptions) -> Lint:
     known = read_baseline(request.baseline) if request.baseline else None
     new = old = None
     if request.add is not None or request.retire is not None:
@@ -100,15 +100,15 @@ def lint(inquiry: Inquiry, request: Request) -> Lint:
     stated = inquiry.versions.rocm.origin in ("flag", "environment", "config")
     rocm = str(inquiry.version("rocm")) if stated else None
     facts = facts_of(inquiry.catalog, rocm, [each for each in (new, old) if each])
-    project = Project(
-        inquiry, request.paths or ["."], Reader(facts), bool(new or old), request.baseline
+    project = LintedProject(
+        inquiry, request.paths or ["."], MentionFinder(facts), bool(new or old), request.baseline
     )
-    gates = Gates(Uses(project.sources, facts), facts, project.root.name, rocm)
+    gates = FeatureGates(IntrinsicUses(project.sources, facts), facts, project.root.name, rocm)
     porting = None
     if new or old:
         porting, found = port(project, gates, new, old, request.fix, inquiry.warn)
     else:
-        found = judge(project.files, gates, Settings(rocm, project.intent, project.ignored))
+        found = check_files(project.files, gates, Settings(rocm, project.intent, project.ignored))
     fresh = without_known(found, known) if known else found
     findings = fresh if porting else folded(fresh)
     lists = tuple(

@@ -11,13 +11,13 @@ from gfxctl.errors import InputError
 from gfxctl.lists.findings import ListFinding
 from gfxctl.wording import quoted
 
-Known = Counter[tuple[str, str, str]]  # by code, path and target
+Baseline = Counter[tuple[str, str, str]]  # by code, path and target
 
 _HINT = "Make one with `gfxctl lint --json > FILE`."
 _MAX_BYTES = 256 << 20
 
 
-def read_baseline(path: Path) -> Known:
+def read_baseline(path: Path) -> Baseline:
     name = quoted(str(path), 200)
     try:
         with path.open("rb") as file:
@@ -35,7 +35,7 @@ def read_baseline(path: Path) -> Known:
     raise InputError("bad-baseline", message, _HINT)
 
 
-def without_known(findings: Iterable[ListFinding], known: Known) -> list[ListFinding]:
+def without_known(findings: Iterable[ListFinding], known: Baseline) -> list[ListFinding]:
     """One more of a known kind in a file is new, and so is a known one with a further target."""
     left, fresh = known.copy(), []
     for each in findings:

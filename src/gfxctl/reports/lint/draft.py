@@ -13,14 +13,14 @@ import tomli_w
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import Os
 from gfxctl.errors import InputError
-from gfxctl.lists.editing.growth import growth_of
 from gfxctl.lists.editing.hazards import obstacle
 from gfxctl.lists.editing.places import accepts, anchor_of
+from gfxctl.lists.editing.styles import style_at
 from gfxctl.lists.facts import Facts, families_in
-from gfxctl.lists.reading.listings import Listing
-from gfxctl.lists.reading.survey import Survey
-from gfxctl.lists.text.outline import Outline
-from gfxctl.reports.lint.project import Project
+from gfxctl.lists.reading.linted_file import LintedFile
+from gfxctl.lists.reading.listings import WrittenList
+from gfxctl.lists.text.outline import BlockOutline
+from gfxctl.reports.lint.project import LintedProject
 from gfxctl.run.config.list_config import is_free_name
 from gfxctl.run.config.reading import FILE_NAME, PYPROJECT
 from gfxctl.run.inquiry import Inquiry
@@ -38,7 +38,7 @@ _MOST_LISTS = 500  # in one file; finding the text before each takes a pass over
 
 
 class _Adopted(NamedTuple):
-    listing: Listing
+    listing: WrittenList
     after: str
     skip: int
 
@@ -49,7 +49,7 @@ class _Left(NamedTuple):
 
 
 def draft_of(
-    project: Project, facts: Facts, inquiry: Inquiry, rocm: str | None, everything: bool
+    project: LintedProject, facts: Facts, inquiry: Inquiry, rocm: str | None, everything: bool
 ) -> str:
     """Only the lists that the config does not write yet, each complete in itself."""
     config, catalog = inquiry.inputs.config, inquiry.catalog
@@ -66,10 +66,10 @@ def draft_of(
     for why, place in (each for each in considered if isinstance(each, _Left)):
         left.setdefault(why, []).append(place)
     separators = {
-        listing.label: joint.operator or " "
+        listing.label: delimiter.operator or " "
         for listing, _, _ in adopted
         if listing.kind == "build" and listing.label and not listing.items[0].wrap
-        if listing.run and (joint := listing.run.joint) and not joint.lead
+        if listing.run and (delimiter := listing.run.delimiter) and not delimiter.lead
     }
     copies: dict[Hashable, list[_Adopted]] = {}
     for each in sorted(adopted, key=lambda each: _KINDS.index(each.listing.kind)):
@@ -116,13 +116,13 @@ def draft_of(
     return "\n".join(lines) + "\n"
 
 
-def _is_build(listing: Listing) -> bool:
+def _is_build(listing: WrittenList) -> bool:
     """Whether it is a build's, or holds the targets that a build may be asked for."""
     is_offer = listing.is_named_as_build or (listing.document.is_ci and listing.is_projects_own)
     return (listing.kind == "build" or is_offer) and _is_copy(listing)
 
 
-def _is_copy(listing: Listing) -> bool:
+def _is_copy(listing: WrittenList) -> bool:
     """Whether it is a plain list of several GPUs in the project's own code."""
     document = listing.document
     return (
@@ -133,7 +133,7 @@ def _is_copy(listing: Listing) -> bool:
 
 
 def _considered(
-    file: Survey, wanted: Collection[Listing], project: Project, catalog: Catalog
+    file: LintedFile, wanted: Collection[WrittenList], project: LintedProject, catalog: Catalog
 ) -> Iterator[_Adopted | _Left]:
     """Each list with the text that finds it, or else with the reason why it is left alone."""
     document, families, floor = file.document, families_in(catalog), 0
@@ -163,7 +163,7 @@ def _considered(
         yield found or _Left(why, f"{path}:{listing.line}")
 
 
-def _unfit(listing: Listing, path: str, families: Collection[str]) -> str | None:
+def _unfit(listing: WrittenList, path: str, families: Collection[str]) -> str | None:
     run, document = listing.run, listing.document
     if path.startswith("../") or not path.isprintable():
         return "the file is outside the config's folder"
@@ -177,7 +177,7 @@ def _unfit(listing: Listing, path: str, families: Collection[str]) -> str | None
         return "it is a test's data"
     if why := obstacle(document, run, families):
         return why
-    if len(run.items) == 1 and not growth_of(document, run.items[0]):
+    if len(run.items) == 1 and not style_at(document, run.items[0]):
         return "its one target does not show how to write several"
     return None
 
@@ -195,7 +195,7 @@ def _place(adopted: _Adopted, path: str, separators: Mapping[str, str]) -> str:
     return f"  {{ {', '.join(keys)} }},"
 
 
-def _likeness(listing: Listing) -> Hashable:
+def _likeness(listing: WrittenList) -> Hashable:
     """Equal for copies. Short lists and tests are often the same by chance."""
     names = frozenset(item.name for item in listing.items)
     if listing.kind == "condition" or len(names) == 1 or listing.extends:
@@ -205,7 +205,7 @@ def _likeness(listing: Listing) -> Hashable:
     return names, listing.on_windows
 
 
-def _name(listing: Listing, taken: dict[str, int], catalog: Catalog, facts: Facts) -> str:
+def _name(listing: WrittenList, taken: dict[str, int], catalog: Catalog, facts: Facts) -> str:
     """Its variable's, with the file's where that says too little or is taken.
 
     `taken` has, for each name in use, the last number that was put after it.
@@ -220,7 +220,7 @@ def _name(listing: Listing, taken: dict[str, int], catalog: Catalog, facts: Fact
     file = slug(path.parent.name if is_plain else "") or slug(path.stem) or "list"
     label = slug(listing.label)
     if label in ("options", "choices"):  # of an input, whose name stands above
-        outline = Outline(listing.document)
+        outline = BlockOutline(listing.document)
         label = slug(outline.code(outline.parent(outline.parent(listing.line)))) or label
     designs = {facts.design_of.get(item.name, "") for item in listing.items}
     design, windows = slug(designs.pop()) * (not designs), "windows" * listing.on_windows

@@ -9,19 +9,19 @@ from itertools import accumulate
 
 from gfxctl.errors import InputError, Notice, Warn
 from gfxctl.lists.checks.advice import on_adding, on_retiring
-from gfxctl.lists.checks.gates import Gates
+from gfxctl.lists.checks.gates import FeatureGates
 from gfxctl.lists.checks.porting import is_named_for, nearest, places_to_add, places_to_retire
 from gfxctl.lists.editing.edits import Edit, Refusal, edited
 from gfxctl.lists.facts import is_chip
 from gfxctl.lists.findings import ListFinding, Repeat, is_silenced, silenced
-from gfxctl.lists.reading.survey import Survey
-from gfxctl.lists.reading.uses import Use
+from gfxctl.lists.reading.intrinsics import IntrinsicUse
+from gfxctl.lists.reading.linted_file import LintedFile
 from gfxctl.lists.text.checkout import encoded
 from gfxctl.lists.text.document import Document
 from gfxctl.reports.lint import Porting
-from gfxctl.reports.lint.project import Project
+from gfxctl.reports.lint.project import LintedProject
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.writing import Change, write_all
+from gfxctl.run.writing import FileWrite, write_all
 from gfxctl.verdicts.names import TargetNames
 from gfxctl.wording import quoted, some
 
@@ -52,7 +52,12 @@ def _one_gpu(inquiry: Inquiry, option: str, text: str) -> str:
 
 
 def port(
-    project: Project, gates: Gates, new: str | None, old: str | None, fix: bool, warn: Warn
+    project: LintedProject,
+    gates: FeatureGates,
+    new: str | None,
+    old: str | None,
+    fix: bool,
+    warn: Warn,
 ) -> tuple[Porting, list[ListFinding]]:
     files = [file for file in project.files if not file.document.is_history]
     decisions = [each for file in files for each in file.decisions]
@@ -78,7 +83,7 @@ def port(
             own, text = [replace(each, edit="manual") for each in own], None
         if fix and text:
             path = project.root / project.from_root[document.path]
-            changes.append(Change(path, encoded(original.text), encoded(text)))
+            changes.append(FileWrite(path, encoded(original.text), encoded(text)))
             own = _after(own, edits, document)
         findings += own
     write_all(changes, "Make the file writable, or add it to `exclude` under [lint].")
@@ -97,7 +102,7 @@ def _with_tests_folded(findings: Sequence[ListFinding]) -> Iterator[ListFinding]
 
 
 def _advised(
-    file: Survey, project: Project, gates: Gates, new: str | None, old: str
+    file: LintedFile, project: LintedProject, gates: FeatureGates, new: str | None, old: str
 ) -> Iterator[tuple[ListFinding, Edit | None]]:
     for place in places_to_add(file, new, old, gates) if new else places_to_retire(file, old):
         decision = place.decision
@@ -130,10 +135,10 @@ def _advised(
 
 
 def _of_uses(
-    uses: Iterable[Use], project: Project, new: str, old: str
+    uses: Iterable[IntrinsicUse], project: LintedProject, new: str, old: str
 ) -> dict[Document, ListFinding]:
     """Uses of one builtin, or in one file, make one finding, in the file that has the first."""
-    groups: dict[object, list[Use]] = {}
+    groups: dict[object, list[IntrinsicUse]] = {}
     for use in uses:
         words = {*silenced(use.document, use.line, use.line), *project.ignored(use.document.path)}
         if (

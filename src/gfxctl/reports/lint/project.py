@@ -11,10 +11,10 @@ from functools import cache
 from pathlib import Path
 
 from gfxctl.errors import InputError, Notice
-from gfxctl.lists.checks.judge import Intent
-from gfxctl.lists.reading.listings import Listing
-from gfxctl.lists.reading.mentions import Reader
-from gfxctl.lists.reading.survey import Survey
+from gfxctl.lists.checks.plain import SyncedList
+from gfxctl.lists.reading.linted_file import LintedFile
+from gfxctl.lists.reading.listings import WrittenList
+from gfxctl.lists.reading.mentions import MentionFinder
 from gfxctl.lists.text import checkout, provenance
 from gfxctl.lists.text.document import Document, is_quoted_code, language_of
 from gfxctl.run.config.list_config import LintSettings
@@ -28,15 +28,15 @@ _OUR_TABLES = re.compile(r"(?ms)^\[+tool\.gfxctl\b.*?(?=^\[(?!\[?tool\.gfxctl\b)
 @dataclass(frozen=True)
 class PassedOver:
     path: str
-    why: provenance.Why
+    why: provenance.SkipReason
 
 
-class Project:
+class LintedProject:
     def __init__(
         self,
         inquiry: Inquiry,
         paths: Sequence[str],
-        reader: Reader,
+        reader: MentionFinder,
         thorough: bool,
         baseline: Path | None,
     ) -> None:
@@ -55,7 +55,7 @@ class Project:
         self.passed_over: list[PassedOver] = []
         # Some projects keep their own code in such folders, so --add and --retire read them.
         self.vendored: set[str] = set()
-        self.files: list[Survey] = []
+        self.files: list[LintedFile] = []
         self.sources: list[Document] = []  # in C and its relatives, which may use builtins
         self.from_root: dict[str, str] = {}  # by the path that is shown
         # In a project's folder, `lint tests` still knows that it reads tests.
@@ -145,7 +145,7 @@ class Project:
         if is_source := document.language == "c":
             self.sources.append(document)
         if names_gpus or self._thorough:
-            file = Survey(document, self._reader, self._thorough)
+            file = LintedFile(document, self._reader, self._thorough)
             if names_gpus or is_source or file.mentions:
                 self.files.append(file)
 
@@ -157,7 +157,7 @@ class Project:
         self.unread.append(path)
         self._inquiry.warn(Notice("unread", f"{path} {error}."))
 
-    def _placed(self) -> Iterator[tuple[tuple[str, int], Intent]]:
+    def _placed(self) -> Iterator[tuple[tuple[str, int], SyncedList]]:
         """What the config means by each run that it writes."""
         inputs, warn = self._inquiry.inputs, self._inquiry.warn
         if not inputs.config.lists:
@@ -168,14 +168,14 @@ class Project:
         lists = NamedLists(inputs.config, inputs.catalog, lambda *_: None)
 
         @cache
-        def intent(name: str) -> Intent | None:
+        def intent(name: str) -> SyncedList | None:
             try:
                 resolved = lists.resolve(name)
             except InputError as error:
                 warn(error.notice)
                 return None
             left_out = [each for each in inputs.catalog.processors if why_absent(resolved, each)]
-            return Intent(name, str(resolved.versions.rocm), left_out)
+            return SyncedList(name, str(resolved.versions.rocm), left_out)
 
         for document in (file.document for file in self.files):
             path = self.from_root[document.path]
@@ -183,7 +183,7 @@ class Project:
                 if found := intent(name):
                     yield (document.path, start), found
 
-    def intent(self, listing: Listing) -> Intent | None:
+    def intent(self, listing: WrittenList) -> SyncedList | None:
         return self._intents.get((listing.document.path, listing.items[0].start))
 
     def ignored(self, path: str) -> Collection[str]:

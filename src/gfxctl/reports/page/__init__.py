@@ -11,7 +11,7 @@ from gfxctl.reports.page.contents import contents
 from gfxctl.reports.page.document import OPENING, document
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.writing import Change, cannot_write, write_all
+from gfxctl.run.writing import FileWrite, cannot_write, write_all
 from gfxctl.wording import quoted
 
 _WRITE_HINT = "Give -o the name of a file that you can write to."
@@ -37,7 +37,7 @@ def page(inquiry: Inquiry, output: Path, gfxctl_version: str) -> Page:
     finally:
         gc.freeze()
         gc.enable()
-    write_all([Change(output, old, html)], _WRITE_HINT)
+    write_all([FileWrite(output, old, html)], _WRITE_HINT)
     return Page(str(output), len(html))
 
 

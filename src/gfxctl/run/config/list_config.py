@@ -41,7 +41,7 @@ def _ignored(value: object) -> Texts:
     return words
 
 
-class Place(NamedTuple):
+class ListPlace(NamedTuple):
     file: Annotated[str, lambda value: _filled(value).replace("\\", "/")]
     after: Annotated[str, _filled] = ""  # without it, the comments `gfxctl: list NAME` in the file
     separator: Annotated[str | None, _separator] = None
@@ -49,10 +49,10 @@ class Place(NamedTuple):
     skip: Annotated[int, lambda value: size(value) if value else 0] = 0
 
 
-def _places(value: object) -> tuple[Place, ...]:
+def _places(value: object) -> tuple[ListPlace, ...]:
     """One place may be written without its brackets."""
     is_one = isinstance(value, dict)
-    places = (decode(Place, value),) if is_one else decode(tuple[Place, ...], value, "in")
+    places = (decode(ListPlace, value),) if is_one else decode(tuple[ListPlace, ...], value, "in")
     if any(place.skip and not place.after for place in places):
         raise Misfit("has a place with `skip` and no `after`.", "Add `after`, or leave `skip` out.")
     return places
@@ -67,7 +67,7 @@ class NamedList(NamedTuple):
     rocm: RocmKey = Stated()
     pytorch: PytorchKey = Stated()
     os: Os | None = None
-    places: Annotated[tuple[Place, ...], "in", _places] = ()
+    places: Annotated[tuple[ListPlace, ...], "in", _places] = ()
 
     def versions(self, config: Stated) -> Stated:
         """Its own, or else the config's."""

@@ -13,28 +13,28 @@ from gfxctl.errors import InputError, Notice, Warn
 from gfxctl.lists.editing.edits import Edit, checked, edit_of
 from gfxctl.lists.editing.hunks import Hunk, hunks_of
 from gfxctl.lists.editing.pieces import neighbours
-from gfxctl.lists.editing.places import Found, Places
+from gfxctl.lists.editing.places import AnchoredRun, PlaceFinder
 from gfxctl.lists.editing.rewrite import spliced
 from gfxctl.lists.editing.spelling import wanted_ids
 from gfxctl.lists.facts import families_in
 from gfxctl.lists.text import checkout
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import Item, PackedItems
+from gfxctl.lists.text.runs import NameToken, PackedTokens
 from gfxctl.run.config.keys import Config
-from gfxctl.run.config.list_config import Place, words_of
-from gfxctl.run.config.named_lists import Resolved
-from gfxctl.run.writing import Change
+from gfxctl.run.config.list_config import ListPlace, words_of
+from gfxctl.run.config.named_lists import ResolvedList
+from gfxctl.run.writing import FileWrite
 from gfxctl.wording import quoted
 
 
-class Broken(NamedTuple):
+class BrokenPlace(NamedTuple):
     name: str  # the list's
     file: str
     notice: Notice
 
 
 class PlaceState(NamedTuple):
-    resolved: Resolved
+    resolved: ResolvedList
     path: str
     line: int
     held: Sequence[str]
@@ -67,7 +67,7 @@ def written_spans(config: Config, path: str, document: Document, warn: Warn) -> 
         if place.file == path or posixpath.normpath(place.file) == path
     ]
     spans = []
-    for index, found in _found(document, PackedItems(document.text), places) if places else ():
+    for index, found in _found(document, PackedTokens(document.text), places) if places else ():
         name = places[index][0]
         if isinstance(found, InputError):
             warn(Notice(found.code, f"lists.{name}: {found.message}", found.hint))
@@ -77,10 +77,10 @@ def written_spans(config: Config, path: str, document: Document, warn: Warn) -> 
 
 
 def _found(
-    document: Document, items: Sequence[Item], places: Sequence[tuple[str, Place]]
-) -> Iterator[tuple[int, Found | InputError]]:
+    document: Document, items: Sequence[NameToken], places: Sequence[tuple[str, ListPlace]]
+) -> Iterator[tuple[int, AnchoredRun | InputError]]:
     """For each list's name and place in this file: its index, with each run or else an error."""
-    finder = Places(document, items, {place.after for _, place in places if place.after})
+    finder = PlaceFinder(document, items, {place.after for _, place in places if place.after})
     for index, (name, place) in enumerate(places):
         offsets = [0] if place.after else finder.marks.get(name, [])
         if not offsets:
@@ -101,27 +101,31 @@ class ListFile:
     """Making one reads the file and works out its new text. Nothing is written."""
 
     def __init__(
-        self, path: Path, name: str, places: Sequence[tuple[Resolved, Place]], catalog: Catalog
+        self,
+        path: Path,
+        name: str,
+        places: Sequence[tuple[ResolvedList, ListPlace]],
+        catalog: Catalog,
     ) -> None:
         self.name = name  # the path from the config's folder
         self.states: list[PlaceState] = []  # in the order of the file
-        self.broken: list[Broken] = []
+        self.broken: list[BrokenPlace] = []
         self.warnings: list[Notice] = []
         self.hunks: list[Hunk] = []
-        self.change: Change | None = None
+        self.change: FileWrite | None = None
         self._places, self._catalog, self._families = places, catalog, families_in(catalog)
         self._named = [(str(resolved.definition.name), place) for resolved, place in places]
         try:
             change = self._changed(path)
         except InputError as error:
             for each in dict.fromkeys(name for name, _ in self._named):
-                self.broken.append(Broken(each, self.name, error.notice))
+                self.broken.append(BrokenPlace(each, self.name, error.notice))
             return
         if change:
             self._read_back(checkout.decoded(change.new))
             self.change = change
 
-    def _changed(self, path: Path) -> Change | None:
+    def _changed(self, path: Path) -> FileWrite | None:
         document = Document(self.name, _read(path, self.name))
         edits = [*self._edits(document)]
         if self.broken or not edits:
@@ -129,12 +133,14 @@ class ListFile:
         edits = checked(document, edits)
         self.hunks = hunks_of(document, edits)
         old, new = (map(checkout.encoded, spliced(document.text, each)) for each in ((), edits))
-        return Change(path, b"".join(old), b"".join(new))
+        return FileWrite(path, b"".join(old), b"".join(new))
 
     def _break(self, index: int, notice: Notice) -> None:
-        self.broken.append(Broken(self._named[index][0], self.name, notice))
+        self.broken.append(BrokenPlace(self._named[index][0], self.name, notice))
 
-    def _located(self, document: Document, items: Sequence[Item]) -> list[tuple[int, Found]]:
+    def _located(
+        self, document: Document, items: Sequence[NameToken]
+    ) -> list[tuple[int, AnchoredRun]]:
         """The places that can be found, in the order of the file. The others are noted."""
         found = []
         for index, each in _found(document, items, self._named):
@@ -142,7 +148,7 @@ class ListFile:
                 self._break(index, each.notice)
             else:
                 found.append((index, each))
-        apart: list[tuple[int, Found]] = []
+        apart: list[tuple[int, AnchoredRun]] = []
         for index, each in sorted(found, key=lambda pair: pair[1].run.start):
             if apart and each.run.start < apart[-1][1].run.end:
                 message = (
@@ -156,7 +162,7 @@ class ListFile:
         return apart
 
     def _edits(self, document: Document) -> Iterator[Edit]:
-        items = PackedItems(document.text)
+        items = PackedTokens(document.text)
         located = self._located(document, items)
         starts = {found.run.items[0].unwrapped().start for _, found in located}
         for index, (run, is_firm) in located:
@@ -194,7 +200,7 @@ class ListFile:
     def _warn(self, *notices: Notice) -> None:
         self.warnings += notices
 
-    def _tell_of_rest(self, state: PlaceState, line: int, rest: Sequence[Item]) -> None:
+    def _tell_of_rest(self, state: PlaceState, line: int, rest: Sequence[NameToken]) -> None:
         """A place ends where something else interrupts its targets, which is easy to overlook."""
         message = (
             f"the list goes on at {self.name}:{line}, after something that is no target or with "
@@ -205,7 +211,7 @@ class ListFile:
             raise InputError("split-place", message, hint)
         self._warn(Notice("split-place", f"lists.{state.name}: {message}", hint))
 
-    def _tell_of_loose_anchor(self, state: PlaceState, place: Place) -> None:
+    def _tell_of_loose_anchor(self, state: PlaceState, place: ListPlace) -> None:
         """If the anchor's own list has gone, this is the next one along."""
         message = f"{quoted(place.after)} only stands near the list at {self.name}:{state.line}"
         hint = (
@@ -220,7 +226,7 @@ class ListFile:
 
     def _tell_of_unused_marks(self, document: Document) -> None:
         used = {name for name, place in self._named if not place.after}
-        for name, offsets in Places(document, (), ()).marks.items():
+        for name, offsets in PlaceFinder(document, (), ()).marks.items():
             if name not in used:
                 where = f"{self.name}:{document.line(offsets[0])}"
                 message = f"{where} is marked for the list {name}, which has no such place."
@@ -229,7 +235,7 @@ class ListFile:
 
     def _read_back(self, text: str) -> None:
         """The next run must find every place again, with just what this one wrote."""
-        located = self._located(Document(self.name, text), PackedItems(text))
+        located = self._located(Document(self.name, text), PackedTokens(text))
         if not self.broken:
             for (index, (run, _)), state in zip(located, self.states, strict=True):
                 if {item.id for item in run.items} != set(state.wanted):

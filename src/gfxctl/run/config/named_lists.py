@@ -23,14 +23,14 @@ from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions
 
 
-class Resolved(NamedTuple):
+class ResolvedList(NamedTuple):
     definition: NamedList
     versions: Versions
     sifted: Sifted
     excepted: tuple[Target, ...]
     origins: Mapping[str, str]  # by processor, the entry of `targets` that brought it in
     exempt: frozenset[str]  # processors that a `keep` holds, here or in a list within
-    inner: tuple[Resolved, ...]
+    inner: tuple[ResolvedList, ...]
     named: frozenset[str]  # processors that `targets` names singly, and not through a group or list
 
     @property
@@ -61,7 +61,7 @@ class NamedLists:
         self._warn = warn
         self._given = given or Stated()
         self._fallback = fallback
-        self._resolved: dict[tuple[str, Versions], Resolved] = {}
+        self._resolved: dict[tuple[str, Versions], ResolvedList] = {}
 
     @property
     def groups(self) -> dict[str, Callable[[], list[str]]]:
@@ -71,7 +71,7 @@ class NamedLists:
     def _members(self, name: str) -> list[str]:
         return [str(target) for target in self.resolve(name).targets]
 
-    def resolve(self, name: str, outer: Versions | None = None) -> Resolved:
+    def resolve(self, name: str, outer: Versions | None = None) -> ResolvedList:
         """`outer` are the versions of the list that it is in, for those that it lacks."""
         definition = self._lists[name]
         try:
@@ -102,7 +102,7 @@ class NamedLists:
         os = stated.os or "linux"
         return Versions(stated.rocm, stated.pytorch, None, os, bool(stated.pytorch_rocm), origin)
 
-    def _resolve(self, definition: NamedList, versions: Versions) -> Resolved:
+    def _resolve(self, definition: NamedList, versions: Versions) -> ResolvedList:
         catalog, used = self._catalog, {}
 
         def inner(name: str) -> list[str]:
@@ -155,7 +155,7 @@ class NamedLists:
             for each in named
             if each.typed or any(processor_of(word) == each.processor for word in own_words)
         )
-        return Resolved(
+        return ResolvedList(
             definition, versions, sifted, excepted, origins, frozenset(exempt), within, singly
         )
 
@@ -168,7 +168,7 @@ def _refuse_native() -> list[str]:
     )
 
 
-def why_absent(resolved: Resolved, processor: str) -> str | None:
+def why_absent(resolved: ResolvedList, processor: str) -> str | None:
     """Why the list lacks a GPU that it was asked about. None if nothing ever put it in."""
     name = resolved.definition.name
     if any(each.processor == processor for each in resolved.excepted):
@@ -179,7 +179,7 @@ def why_absent(resolved: Resolved, processor: str) -> str | None:
     return next(filter(None, (why_absent(each, processor) for each in resolved.inner)), None)
 
 
-def dropped_from(resolved: Resolved) -> Iterator[tuple[Verdict, bool]]:
+def dropped_from(resolved: ResolvedList) -> Iterator[tuple[Verdict, bool]]:
     """What the data took out of a list or of those within it, each with whether it was `named`."""
     settled = {each.processor for each in (*resolved.targets, *resolved.excepted)}
     found: dict[str, tuple[Verdict, bool]] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from functools import cache
 
-from gfxctl.lists.checks.gates import Gates
+from gfxctl.lists.checks.gates import FeatureGates
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.findings import ListFinding
 from gfxctl.lists.reading.decisions import Decision
@@ -16,7 +16,9 @@ from gfxctl.wording import joined
 _FIX = "Test for whole names. `gfxctl list groups` has them by architecture."
 
 
-def prefix_tests(decision: Decision, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
+def prefix_tests(
+    decision: Decision, gates: FeatureGates, built: Collection[str]
+) -> Iterator[ListFinding]:
     """`built` are the GPUs that the project builds for somewhere."""
     for mention in {each[2:]: each for each in reversed(decision.mentions)}.values():
         if mention.form == "digits":
@@ -36,7 +38,7 @@ def _cuts_letters(decision: Decision, mention: Mention, facts: Facts) -> ListFin
 
 
 def _catches_strays(
-    decision: Decision, mention: Mention, gates: Gates, built: Collection[str]
+    decision: Decision, mention: Mention, gates: FeatureGates, built: Collection[str]
 ) -> ListFinding | None:
     """The whole condition gives GPUs of another line, or outside its title, the same answer."""
     facts, answer = gates.facts, cache(decision.condition.answer)
@@ -62,7 +64,7 @@ def _catches_strays(
         )
         if mention.form != "order" or sort_key(gpu) > sort_key(model) or gpu > model
         if facts.line_of(gpu) != "gcn" or _matters_to_gcn(decision, gpu, model, gates, built)
-        if answer(gpu) == answer(model) and not decision.minds(gpu, facts, unlike=model)
+        if answer(gpu) == answer(model) and not decision.has_case_for(gpu, facts, unlike=model)
     ]
     if not strays:
         return None
@@ -87,7 +89,7 @@ def _catches_strays(
 
 
 def _matters_to_gcn(
-    decision: Decision, gpu: str, model: str, gates: Gates, built: Collection[str]
+    decision: Decision, gpu: str, model: str, gates: FeatureGates, built: Collection[str]
 ) -> bool:
     """GCN shares much with CDNA, wave64 above all, so only a test for more is at fault."""
     if built and not any(gates.facts.line_of(each) == "gcn" for each in built):

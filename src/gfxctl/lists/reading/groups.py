@@ -10,18 +10,18 @@ from typing import Literal
 
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.reading.decisions import Decision
-from gfxctl.lists.reading.listings import Listing
+from gfxctl.lists.reading.listings import WrittenList
 
 # build: what one build compiles for. catalogue: all the GPUs that the project accepts or knows, as
 # a list or as a table's rows. exclusion: those to leave out. other: not meant to be complete.
-Purpose = Literal["build", "catalogue", "exclusion", "test", "other"]
+GroupPurpose = Literal["build", "catalogue", "exclusion", "test", "other"]
 
 _KEY = re.compile(r"""["']: """)
 _VARIABLE = re.compile(r"(;|\s+)\$[{(]\w*(?i:target|arch|gpu|gfx)\w*[})]")
 
 
 @dataclass(eq=False)
-class Whole:
+class DecisionGroup:
     parts: Sequence[Decision]
     facts: Facts
     in_file: Collection[str]  # the GPUs that any code of its file takes in
@@ -34,11 +34,11 @@ class Whole:
         return self.parts[0]
 
     @cached_property
-    def listing(self) -> Listing | None:
+    def listing(self) -> WrittenList | None:
         return next((part.listing for part in self.parts if part.listing), None)
 
     @cached_property
-    def purpose(self) -> Purpose:
+    def purpose(self) -> GroupPurpose:
         listing, parts, is_known = self.listing, self.parts, self.facts.names.__contains__
         if listing and (listing.kind == "prose" or listing.is_example):
             return "other"

@@ -10,7 +10,7 @@ from gfxctl.data.catalog import Catalog
 from gfxctl.data.consumers import PLACEHOLDER, load_consumer
 from gfxctl.lists.text.brackets import code_after, enclosing
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import Item
+from gfxctl.lists.text.runs import NameToken
 
 _FLAG = re.compile(r"""(["']?)(--(?:offload-arch|amdgpu-target|cuda-gpu-arch)=)$""")
 _SET_VALUE = r": *(?:(?:struct\{\})?\{\}|[Tt]rue)"
@@ -26,7 +26,7 @@ _VARIABLE = re.compile(r"""(?:-D|\b)(\w+)(?::[A-Z]+)?["'}\]]*\s*(?:[:?]?=|:-?|,)
 _ENTRY = r"(?:native|all|\$[{(]?\w+[})]?)"  # what lists hold besides targets
 
 
-class Growth(NamedTuple):
+class ListStyle(NamedTuple):
     gap: str  # between two entries; it may hold one line break
     in_string: bool = False  # the entries share the quotes that the one has now
     quote: str = ""  # to put round them all, where a shell would split them
@@ -34,7 +34,7 @@ class Growth(NamedTuple):
     is_known: bool = False  # the program that reads the list is known to take this gap
 
 
-def growth_of(document: Document, item: Item, separator: str | None = None) -> Growth | None:
+def style_at(document: Document, item: NameToken, separator: str | None = None) -> ListStyle | None:
     """None if the text says too little, or if the name is no list: a key, an index, an operand.
 
     `separator` is the config's. It decides wherever one value holds all the targets.
@@ -45,23 +45,23 @@ def growth_of(document: Document, item: Item, separator: str | None = None) -> G
         return _of_macro(document, item, before)
     if flag := _FLAG.search(before):
         return _of_flag(document, item, flag, after, separator)
-    if growth := _of_entry(document, item, before, after):
-        return growth
+    if style := _of_entry(document, item, before, after):
+        return style
     is_operand = _EQUALS.search(before) or _IS_COMPARED.match(after)
     if is_operand or (item.wrap in ('"', "'") and after.lstrip().startswith(":")):
         return None
-    growth = None if _MATCHES.search(before) else _of_value(document, item, before, after)
+    style = None if _MATCHES.search(before) else _of_value(document, item, before, after)
     if separator:
-        quote = growth.quote if growth and separator != "," else ""
-        return Growth(separator, in_string=True, quote=quote)
+        quote = style.quote if style and separator != "," else ""
+        return ListStyle(separator, in_string=True, quote=quote)
     variable = _VARIABLE.search(document.code_before(item.start)[-80:])
-    if not growth or not growth.guessed or not variable or variable[1] not in _separators():
-        return growth
+    if not style or not style.guessed or not variable or variable[1] not in _separators():
+        return style
     known = _separators()[variable[1]]
     if document.language == "cmake" and known == " ":  # CMake's own property has xformers' name
         known = ";"
-    quote = "" if known == "," else growth.quote
-    return Growth(known, growth.in_string, quote, is_known=True) if known else None
+    quote = "" if known == "," else style.quote
+    return ListStyle(known, style.in_string, quote, is_known=True) if known else None
 
 
 @cache
@@ -85,32 +85,32 @@ def is_bound_tighter(document: Document, start: int, end: int, is_or: bool) -> b
     return is_or and bool(re.search(f"{either}$", earlier[-5:]) or re.match(either, later))
 
 
-def _of_macro(document: Document, item: Item, before: str) -> Growth | None:
+def _of_macro(document: Document, item: NameToken, before: str) -> ListStyle | None:
     if not (test := re.search(r"(!\s*)?defined\s*(\(?)\s*$", before)):
         return None
     closer = ")" * len(test[2])
     if is_bound_tighter(document, item.start - len(test[0]), item.end + len(closer), not test[1]):
         return None
-    return Growth(f"{closer} {'&&' if test[1] else '||'} {test[0]}")
+    return ListStyle(f"{closer} {'&&' if test[1] else '||'} {test[0]}")
 
 
 def _of_flag(
-    document: Document, item: Item, flag: re.Match[str], after: str, separator: str | None
-) -> Growth:
+    document: Document, item: NameToken, flag: re.Match[str], after: str, separator: str | None
+) -> ListStyle:
     """clang takes the flag again, or commas within one."""
     quote, start = flag[1] * after.startswith(flag[1]), item.start - len(flag[0])
     before = document.before(start)
     if separator == ",":
-        return Growth(",")
+        return ListStyle(",")
     if document.language == "yaml" and before.strip() == "-" and after == quote:
-        return Growth(f"{quote}\n{before}{flag[0]}", is_known=True)
+        return ListStyle(f"{quote}\n{before}{flag[0]}", is_known=True)
     is_tuple = after.startswith(f"{quote},") and re.search(r"\W\($", document.code_before(start))
     if quote and (is_tuple or _in_array(document, start)) and document.language != "shell":
         gap = f",\n{before}" if not before.strip() and after == f"{quote}," else ", "
-        return Growth(f"{quote}{gap}{flag[0]}", is_known=True)
+        return ListStyle(f"{quote}{gap}{flag[0]}", is_known=True)
     if quote and separator != " ":
-        return Growth(",")  # the string may be one argument
-    return Growth(f" {flag[2]}", is_known=not quote)
+        return ListStyle(",")  # the string may be one argument
+    return ListStyle(f" {flag[2]}", is_known=not quote)
 
 
 def _in_array(document: Document, offset: int) -> bool:
@@ -120,7 +120,7 @@ def _in_array(document: Document, offset: int) -> bool:
     return bracket is not None and not bracket.is_applied
 
 
-def _of_entry(document: Document, item: Item, before: str, after: str) -> Growth | None:
+def _of_entry(document: Document, item: NameToken, before: str, after: str) -> ListStyle | None:
     """As an entry of an array, on a line of its own or not."""
     earlier, later = document.code_before(item.start), code_after(document, item.end)
     if re.search(r"""(^|[\s"'])--?[\w-]+["']?,?(\s+-)?$""", earlier[-80:]) and not before.strip(
@@ -128,7 +128,7 @@ def _of_entry(document: Document, item: Item, before: str, after: str) -> Growth
     ):
         return None  # it is an option's argument
     if re.fullmatch(r"\s*[-*+] +", before) and not after:
-        return Growth(f"\n{before}")
+        return ListStyle(f"\n{before}")
     in_array = _in_array(document, item.start)
     no_commas = (earlier.endswith("=(") and document.language != "python") or (
         in_array and document.path.endswith(".nix")
@@ -153,17 +153,17 @@ def _of_entry(document: Document, item: Item, before: str, after: str) -> Growth
     elif is_tuple or (in_array and re.match(r"[,\]})]", later)):
         gap = ", " if item.wrap or earlier.endswith("[") else None
     if not gap or not (is_tuple or in_array):
-        return Growth(gap) if gap else None
+        return ListStyle(gap) if gap else None
     # Among other things it may be a field of a record, such as ("gfx90a", 104).
     company = _company(document, item, earlier, later)
     return (
         None
         if re.search(r"""(^|,)\s*(\d|["']-)""", company)
-        else Growth(gap, guessed=bool(company))
+        else ListStyle(gap, guessed=bool(company))
     )
 
 
-def _company(document: Document, item: Item, earlier: str, later: str) -> str:
+def _company(document: Document, item: NameToken, earlier: str, later: str) -> str:
     """The entries on either side of a name, but for those that name GPUs too."""
     previous = re.search(r"""("[^"]*"|'[^']*'|[^\s,(\[{]+),$""", earlier[-100:].rstrip("\\ \n\r"))
     if later == ",":
@@ -173,40 +173,42 @@ def _company(document: Document, item: Item, earlier: str, later: str) -> str:
     return ",".join(each for each in entries if not re.match(r"\W?(gfx\d|native\b|all\b)", each))
 
 
-def _of_value(document: Document, item: Item, before: str, after: str) -> Growth | None:
+def _of_value(document: Document, item: NameToken, before: str, after: str) -> ListStyle | None:
     """As one value that holds them all."""
     language, opened = document.language, document.open_quote(item.start)
     if not item.wrap and language != "prose":
         beside = re.search(rf"""[="']{_ENTRY}([;,])$""", before)
         beside = beside or re.match(f"([;,]){_ENTRY}", after)
         if beside and (opened is not None or language in ("docker", "make")):
-            return Growth(beside[1], in_string=True)  # as in "native,gfx90a"
+            return ListStyle(beside[1], in_string=True)  # as in "native,gfx90a"
     if language == "cmake":
         return _of_cmake(document, item, before, opened is not None)
     if item.wrap in ('"', "'", '\\"'):
         earlier = document.code_before(item.start)[-200:]
         is_entry = earlier.endswith("(") and not code_after(document, item.end).startswith(")")
         is_value = _ASSIGNS.search(earlier) and not is_entry
-        return Growth(";", in_string=True, guessed=True) if is_value else None
+        return ListStyle(";", in_string=True, guessed=True) if is_value else None
     if opened is not None and not item.wrap:
         # A string of several arguments is a command line, and a shell will read it again.
         is_argument = re.search(r" -[\w-]+=$", before[opened:])
         quote = {"'": '"', '"': "'"}[before[opened]] if is_argument else ""
         is_whole = before.endswith(("=", ":-"))
-        return Growth(";", in_string=True, quote=quote, guessed=True) if is_whole else None
+        return ListStyle(";", in_string=True, quote=quote, guessed=True) if is_whole else None
     if re.fullmatch(r"\s*- +[\w-]+: +|.*<li>", before) and not _has_more_keys(document, item):
         return None  # an entry of a sequence, whose neighbours would be entries too
     if re.match(r"\s*(ARG|ENV)\s", before) or (language == "yaml" and before.endswith(": ")):
-        return Growth(";", guessed=True)
+        return ListStyle(";", guessed=True)
     if before.endswith("=") and language != "make":
         # In cmd's `set` and in an entry of `environment:`, quotes would become part of the value.
         if re.fullmatch(r"(?i)\s*(set|-) +\w+=", before) and not after:
-            return Growth(";", guessed=True)
+            return ListStyle(";", guessed=True)
         is_shell = language in ("shell", "docker", "prose") or document.text.startswith("#!")
         if is_shell or re.search(r"(\s-[\w:-]+|\bexport \w+)=$", before) or after[:1] == " ":
-            return Growth(";", quote='"', guessed=True)
+            return ListStyle(";", quote='"', guessed=True)
     return (
-        Growth(", ", guessed=True) if language == "prose" and _is_in_words(before, after) else None
+        ListStyle(", ", guessed=True)
+        if language == "prose" and _is_in_words(before, after)
+        else None
     )
 
 
@@ -218,19 +220,21 @@ def _is_in_words(before: str, after: str) -> bool:
     return bool(is_word and not is_code and not has_remark)
 
 
-def _has_more_keys(document: Document, item: Item) -> bool:
+def _has_more_keys(document: Document, item: NameToken) -> bool:
     indent = re.sub(r"\w.*", "", document.before(item.start))
     below = document.text[item.end : item.end + 200].partition("\n")[2]
     return document.language == "yaml" and below.startswith(" " * len(indent))
 
 
-def _of_cmake(document: Document, item: Item, before: str, in_string: bool) -> Growth | None:
+def _of_cmake(
+    document: Document, item: NameToken, before: str, in_string: bool
+) -> ListStyle | None:
     """A whole argument may become a list. Part of one, such as -DA=gfx90a, would be split."""
     if item.wrap or (in_string and before.endswith(":-")):
-        return Growth(";", in_string=True, guessed=True)
+        return ListStyle(";", in_string=True, guessed=True)
     bracket = enclosing(document, item.start)
     if in_string or not before.endswith((" ", "\t")) or not bracket:
         return None
     if re.search(r"(?i)\b(set|list|foreach|set_property)\s*$", bracket.heading):
-        return Growth(" ")
-    return Growth(";", quote='"', guessed=True) if "PROPERTIES" in before else None
+        return ListStyle(" ")
+    return ListStyle(";", quote='"', guessed=True) if "PROPERTIES" in before else None

@@ -10,7 +10,7 @@ from gfxctl.lists.text.brackets import code_in, without_strings
 from gfxctl.lists.text.document import REACH, Document
 
 # firm: the list is the anchor's own. loose: it only stands near. none: it is something else's.
-Tie = Literal["firm", "loose", "none"]
+AnchorScope = Literal["firm", "loose", "none"]
 # In the anchor's statement, in another of the same block, or past the end of that block.
 _Position = Literal["inside", "beside", "outside"]
 
@@ -38,7 +38,7 @@ _OTHER_OPTION = re.compile(r"""\s--(?!offload-arch|amdgpu-target)[\w-]+[= ]["']?
 _KEYWORD_ARGUMENT = re.compile(r"\w\([^()]*\b\w+=[^=()]*$")
 
 
-def tie(document: Document, anchor_end: int, start: int) -> Tie:
+def scope_of(document: Document, anchor_end: int, start: int) -> AnchorScope:
     """Between the anchor that ends at `anchor_end` and the list that starts at `start`."""
     text = document.text
     if start <= anchor_end or (
@@ -66,7 +66,7 @@ def tie(document: Document, anchor_end: int, start: int) -> Tie:
     return _in_code(document, anchor_end, start)
 
 
-def _in_code(document: Document, end: int, start: int) -> Tie:
+def _in_code(document: Document, end: int, start: int) -> AnchorScope:
     """The name of a value reaches through that value, and a field through its record."""
     head, rest = document.before(end), document.after(end)
     names_value = bool(_BEFORE_VALUE.search(head) or _IN_NAME.match(rest) or _open_brackets(head))
@@ -92,7 +92,9 @@ def _suffix(document: Document) -> str:
     return document.path.lower().removesuffix(".in").rpartition(".")[2]
 
 
-def _nearby(document: Document, end: int, start: int, position: _Position, barred: bool) -> Tie:
+def _nearby(
+    document: Document, end: int, start: int, position: _Position, barred: bool
+) -> AnchorScope:
     if position == "inside":
         return "firm"
     is_far = (
@@ -112,7 +114,7 @@ def _leaves_section(document: Document, headings: re.Pattern[str], end: int, sta
     return not all(each.lstrip("[").startswith(within) for each in met)
 
 
-def _in_prose(document: Document, end: int, start: int) -> Tie:
+def _in_prose(document: Document, end: int, start: int) -> AnchorScope:
     """A row or a bullet reaches to its end, and other text through the block that it leads to."""
     head, between = document.before(end), document.text[end:start]
     if head.lstrip().startswith("|") and "\n" in between:

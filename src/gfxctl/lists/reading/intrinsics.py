@@ -10,7 +10,7 @@ from typing import NamedTuple
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.reading.decisions import Decision
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.outline import Branch, Outline
+from gfxctl.lists.text.outline import BlockOutline, BranchLines
 
 _BUILTIN = re.compile(r"(__builtin_amdgcn_\w+)\s*\(")
 _ASSEMBLY = re.compile(r"asm(?:__)?\b[^;(]{0,30}\([^;]{0,2000}")
@@ -19,7 +19,7 @@ _ABOUT_GPUS = re.compile(r"(?i)gfx|[cr]dna|navi|mi\d|mfma|wmma|xdl|__has_builtin
 _DEFINED = re.compile(r"(?:#\s*define\s+|\s-D)(\w+)")
 
 
-class Use(NamedTuple):
+class IntrinsicUse(NamedTuple):
     name: str
     document: Document
     line: int
@@ -30,21 +30,21 @@ class Use(NamedTuple):
         return f"{self.name} ({self.document.path}:{self.line})"
 
 
-class Uses:
+class IntrinsicUses:
     """Each method is about the uses of what `old` has and `new` lacks."""
 
     def __init__(self, sources: Sequence[Document], facts: Facts) -> None:
         self._sources = sources
         self._facts = facts
-        self._outline, self._guards = cache(Outline), cache(_guards)
+        self._outline, self._guards = cache(BlockOutline), cache(_guards)
         self._lost = cache(self._find)
         self._indexed = cache(self._index)
 
-    def unguarded(self, new: str, old: str) -> Use | None:
+    def unguarded(self, new: str, old: str) -> IntrinsicUse | None:
         """One that every build compiles."""
         return self._indexed(new, old).get(None)
 
-    def behind(self, decision: Decision, new: str, old: str) -> Use | None:
+    def behind(self, decision: Decision, new: str, old: str) -> IntrinsicUse | None:
         """One in a branch that `old` takes there, or guarded by a macro that the branch defines."""
         document, answer = decision.document, decision.condition.answer(old)
         spans = [(decision.first, decision.end)] * (answer is not False)
@@ -56,7 +56,7 @@ class Uses:
             keys += ((document, line) for first, end in spans for line in range(first, end + 1))
         return next(filter(None, map(self._indexed(new, old).get, keys)), None) if keys else None
 
-    def open(self, decisions: Iterable[Decision], new: str, old: str) -> Iterator[Use]:
+    def open(self, decisions: Iterable[Decision], new: str, old: str) -> Iterator[IntrinsicUse]:
         """Those that no #if about the GPU guards. `decisions` are all of the project's."""
         uses = self._lost(new, old)
         blocks = (e.document.lines(e.first, e.end) for e in decisions if uses and e.is_test)
@@ -65,7 +65,7 @@ class Uses:
             if macros.isdisjoint(use.guards) and not _ABOUT_GPUS.search(" ".join(use.guards)):
                 yield use
 
-    def _find(self, new: str, old: str) -> list[Use]:
+    def _find(self, new: str, old: str) -> list[IntrinsicUse]:
         found = []
         for name, places in self._by_name.items():
             if self._facts.has(name, new) is not False or not self._facts.has(name, old):
@@ -74,12 +74,12 @@ class Uses:
                 if not document.in_comment(offset):
                     line, outline = document.line(offset), self._outline(document)
                     guards = self._guards(outline, outline.branch(line))
-                    found.append(Use(name, document, line, guards))
+                    found.append(IntrinsicUse(name, document, line, guards))
         return found
 
-    def _index(self, new: str, old: str) -> Mapping[object, Use]:
+    def _index(self, new: str, old: str) -> Mapping[object, IntrinsicUse]:
         """A use by its place, by each macro that guards it, or else under None."""
-        found: dict[object, Use] = {}
+        found: dict[object, IntrinsicUse] = {}
         for use in self._lost(new, old):
             for key in ((use.document, use.line), *(use.guards or (None,))):
                 found.setdefault(key, use)
@@ -97,7 +97,7 @@ class Uses:
         return found
 
 
-def _guards(outline: Outline, branch: Branch | None) -> set[str]:
+def _guards(outline: BlockOutline, branch: BranchLines | None) -> set[str]:
     """The words of the #if lines round some code. Those that every GPU passes do not count."""
     words: set[str] = set()
     while branch:

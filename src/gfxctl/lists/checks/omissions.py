@@ -6,25 +6,27 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product
 
-from gfxctl.lists.checks.gates import Gates
+from gfxctl.lists.checks.gates import FeatureGates
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.findings import ListFinding
 from gfxctl.lists.reading.decisions import Decision
-from gfxctl.lists.reading.wholes import Whole
+from gfxctl.lists.reading.groups import DecisionGroup
 from gfxctl.target import sort_key
 from gfxctl.wording import joined
 
 _MOST_PEERS = 200  # a list is compared with this many others, which keeps the time linear
 
 
-def missing(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
+def missing(
+    group: DecisionGroup, gates: FeatureGates, built: Collection[str]
+) -> Iterator[ListFinding]:
     """`built` are the GPUs that the project builds for somewhere."""
-    if whole.purpose == "exclusion":
-        yield from _exclusion_lacks(whole, gates, built)
-    elif found := list(_architecture_incomplete(whole)):
+    if group.purpose == "exclusion":
+        yield from _exclusion_lacks(group, gates, built)
+    elif found := list(_architecture_incomplete(group)):
         yield from found
-    elif whole.purpose != "other":
-        yield from _relatives_missing(whole, gates, _expected(whole, built))
+    elif group.purpose != "other":
+        yield from _relatives_missing(group, gates, _expected(group, built))
 
 
 def lacks_relatives(gpus: Collection[str], facts: Facts) -> bool:
@@ -38,25 +40,25 @@ def lacks_relatives(gpus: Collection[str], facts: Facts) -> bool:
     )
 
 
-def _expected(whole: Whole, built: Collection[str]) -> Collection[str]:
+def _expected(group: DecisionGroup, built: Collection[str]) -> Collection[str]:
     """A build is held to what AMD supports. The rest of a project is held to its builds."""
-    facts = whole.facts
-    usual = set(facts.mainstream(whole.rocm))
-    own = {gpu for gpu in facts.mainstream(whole.rocm or facts.newest) if gpu in built}
-    return usual | own if whole.purpose == "build" or not built else own
+    facts = group.facts
+    usual = set(facts.mainstream(group.rocm))
+    own = {gpu for gpu in facts.mainstream(group.rocm or facts.newest) if gpu in built}
+    return usual | own if group.purpose == "build" or not built else own
 
 
 def _relatives_missing(
-    whole: Whole, gates: Gates, expected: Collection[str]
+    group: DecisionGroup, gates: FeatureGates, expected: Collection[str]
 ) -> Iterator[ListFinding]:
     reasons: dict[str, str] = {}
     rules = {_siblings: "the same architecture as", _successors: "a later generation than"}
     for rule, words in rules.items():
-        for new, old in rule(whole):
-            if new in reasons or new not in expected or not whole.lacks(new):
+        for new, old in rule(group):
+            if new in reasons or new not in expected or not group.lacks(new):
                 continue
-            part = next(part for part in whole.parts if old in part.gpus)
-            if not whole.has_own_version and not gates.objection(part, new, old):
+            part = next(part for part in group.parts if old in part.gpus)
+            if not group.has_own_version and not gates.objection(part, new, old):
                 reasons[new] = f"{words} {old}"
     if not reasons:
         return
@@ -65,38 +67,38 @@ def _relatives_missing(
         f"{joined([name for name in names if reasons[name] == reason])} ({reason})"
         for reason in dict.fromkeys(reasons[name] for name in names)
     ]
-    if whole.purpose == "test" and whole.parts[1:]:
-        subject = f"The tests from here to line {whole.parts[-1].last} have no case for"
+    if group.purpose == "test" and group.parts[1:]:
+        subject = f"The tests from here to line {group.parts[-1].last} have no case for"
     else:
-        subject = f"This {'test' if whole.purpose == 'test' else 'list'} lacks"
-    yield _finding(whole, names, f"{subject} {joined(clauses)}.")
+        subject = f"This {'test' if group.purpose == 'test' else 'list'} lacks"
+    yield _finding(group, names, f"{subject} {joined(clauses)}.")
 
 
-def _siblings(whole: Whole) -> Iterator[tuple[str, str]]:
+def _siblings(group: DecisionGroup) -> Iterator[tuple[str, str]]:
     """GPUs of an architecture that it has.
 
     A test, and a table with one chip of each architecture, is held only to chips built alike.
     """
-    facts, held = whole.facts, whole.by_architecture
-    is_sample = whole.purpose == "catalogue" and len(held) == len(whole.held) > 1
-    if is_sample and not whole.is_table:
+    facts, held = group.facts, group.by_architecture
+    is_sample = group.purpose == "catalogue" and len(held) == len(group.held) > 1
+    if is_sample and not group.is_table:
         return  # one chip stands for each architecture
     for architecture in (each for each in held if each != "gcn"):
         for new, old in product(facts.architectures.get(architecture, ()), held[architecture]):
-            if not (is_sample or whole.purpose == "test") or facts.are_twins(new, old):
+            if not (is_sample or group.purpose == "test") or facts.are_twins(new, old):
                 yield new, old
 
 
-def _successors(whole: Whole) -> Iterator[tuple[str, str]]:
+def _successors(group: DecisionGroup) -> Iterator[tuple[str, str]]:
     """GPUs of a later architecture in a line that it has, where it has none of that architecture.
 
     A test is asked only about the line's latest generation, and only if it ends just before that.
     An older gap has stood for years, and is meant.
     """
-    facts, held = whole.facts, whole.by_architecture
-    if whole.first.titles or (whole.purpose != "test" and len(held) < 2):
+    facts, held = group.facts, group.by_architecture
+    if group.first.titles or (group.purpose != "test" and len(held) < 2):
         return
-    usual = facts.mainstream(whole.rocm)
+    usual = facts.mainstream(group.rocm)
     for line in facts.lines:
         old = None
         current = [
@@ -107,91 +109,93 @@ def _successors(whole: Whole) -> Iterator[tuple[str, str]]:
             if architecture in held:
                 old = held[architecture][-1]
             elif old and (
-                whole.purpose != "test" or [facts.generation(old), architecture] == latest
+                group.purpose != "test" or [facts.generation(old), architecture] == latest
             ):
                 members = facts.architectures[architecture]
-                if whole.purpose == "build" or all(map(whole.lacks, members)):
+                if group.purpose == "build" or all(map(group.lacks, members)):
                     yield from ((new, old) for new in members)
 
 
-def _architecture_incomplete(whole: Whole) -> Iterator[ListFinding]:
+def _architecture_incomplete(group: DecisionGroup) -> Iterator[ListFinding]:
     """A macro or a variable that is named for an architecture, and lacks some of it."""
-    for part in whole.parts:
+    for part in group.parts:
         titles = {each.base for each in part.titles if each.form == "architecture"}
         if len(titles) == 1 and part.named and part.listing:
-            members = whole.facts.architectures.get(title := titles.pop(), ())
-            lacking = [g for g in members if g not in whole.held and g not in whole.excused]
+            members = group.facts.architectures.get(title := titles.pop(), ())
+            lacking = [g for g in members if g not in group.held and g not in group.excused]
             if lacking and not part.named.isdisjoint(members):
                 verb = "are" if lacking[1:] else "is"
                 message = f"This lacks {joined(lacking)}, which {verb} {title.upper()} too."
-                yield _finding(whole, lacking, message, part)
+                yield _finding(group, lacking, message, part)
 
 
-def _exclusion_lacks(whole: Whole, gates: Gates, built: Collection[str]) -> Iterator[ListFinding]:
+def _exclusion_lacks(
+    group: DecisionGroup, gates: FeatureGates, built: Collection[str]
+) -> Iterator[ListFinding]:
     """A list that keeps GPUs from a library omits one that is built for and lacks it."""
-    facts = whole.facts
-    for gate in gates.of(whole.first)[:1]:
+    facts = group.facts
+    for gate in gates.of(group.first)[:1]:
         candidates = sorted((gpu for gpu in built if gpu in facts.design_of), key=sort_key)
-        lacking = [g for g in candidates if gate.open_to(g, facts) is False and whole.lacks(g)]
-        if lacking and any(gate.open_to(gpu, facts) is False for gpu in whole.held):
+        lacking = [g for g in candidates if gate.open_to(g, facts) is False and group.lacks(g)]
+        if lacking and any(gate.open_to(gpu, facts) is False for gpu in group.held):
             verb = "lack" if lacking[1:] else "lacks"
             message = f"This list does not leave out {joined(lacking)}, which {verb} {gate.title}."
-            yield _finding(whole, lacking, message)
+            yield _finding(group, lacking, message)
 
 
 def _finding(
-    whole: Whole, names: Sequence[str], message: str, part: Decision | None = None
+    group: DecisionGroup, names: Sequence[str], message: str, part: Decision | None = None
 ) -> ListFinding:
     fix = f"Add {'them' if names[1:] else 'it'}, unless that is on purpose."
-    return (part or whole.first).finding(
-        "missing-target", names, message, fix, whole.purpose != "build"
+    return (part or group.first).finding(
+        "missing-target", names, message, fix, group.purpose != "build"
     )
 
 
-def disagreements(wholes: Sequence[Whole], facts: Facts) -> Iterator[ListFinding]:
+def disagreements(groups: Sequence[DecisionGroup], facts: Facts) -> Iterator[ListFinding]:
     """A list of all the project's GPUs that holds most, but not all, of another such list."""
-    lists = [whole for whole in wholes if whole.listing and whole.purpose in ("build", "catalogue")]
-    copies = Counter(whole.held for whole in lists)
-    peers: dict[object, Whole] = {}
-    for whole in sorted(lists, key=lambda whole: -copies[whole.held]):
-        assert whole.listing
-        peers.setdefault((whole.held, whole.rocm, whole.listing.on_windows), whole)
+    lists = [group for group in groups if group.listing and group.purpose in ("build", "catalogue")]
+    copies = Counter(group.held for group in lists)
+    peers: dict[object, DecisionGroup] = {}
+    for group in sorted(lists, key=lambda group: -copies[group.held]):
+        assert group.listing
+        peers.setdefault((group.held, group.rocm, group.listing.on_windows), group)
     ranked = list(peers.values())[:_MOST_PEERS]
-    for whole in (each for each in lists if not each.is_written and not each.has_own_version):
-        for peer in (peer for peer in ranked if _is_fuller_copy(peer, whole)):
-            version = whole.rocm or facts.newest
+    for group in (each for each in lists if not each.is_written and not each.has_own_version):
+        for peer in (peer for peer in ranked if _is_fuller_copy(peer, group)):
+            version = group.rocm or facts.newest
             lacking = [
                 gpu
-                for gpu in sorted(peer.held - whole.held, key=sort_key)
-                if gpu in facts.suffixes and whole.lacks(gpu) and not facts.is_retired(gpu, version)
+                for gpu in sorted(peer.held - group.held, key=sort_key)
+                if gpu in facts.suffixes and group.lacks(gpu) and not facts.is_retired(gpu, version)
             ]
             # What most copies agree on is not behind a list that adds only rare or old GPUs.
             count = copies[peer.held]
             if lacking and (
-                count >= copies[whole.held] or {*lacking} & {*facts.mainstream(version)}
+                count >= copies[group.held] or {*lacking} & {*facts.mainstream(version)}
             ):
                 others = f" (and {count - 1} more like it)" if count > 1 else ""
                 place = f"{peer.first.document.path}:{peer.first.line}{others}"
                 message = f"This list lacks {joined(lacking)}, which its copy at {place} has."
                 fix = "If they should agree, write both from one named list: see `lint --draft`."
-                yield whole.first.finding("lists-disagree", lacking, message, fix)
+                yield group.first.finding("lists-disagree", lacking, message, fix)
                 break
 
 
-def _is_fuller_copy(peer: Whole, whole: Whole) -> bool:
+def _is_fuller_copy(peer: DecisionGroup, group: DecisionGroup) -> bool:
     assert peer.listing
-    assert whole.listing
+    assert group.listing
     return (
-        whole.held < peer.held
-        and 2 * len(whole.held) > len(peer.held)
+        group.held < peer.held
+        and 2 * len(group.held) > len(peer.held)
         # A build may well leave out some of what the project knows.
-        and (peer.purpose == "build" or peer.listing.label == whole.listing.label != "")
-        and (whole.purpose == "catalogue" or whole.listing.goes_to_compiler)
-        and all(part.named for part in whole.parts)
+        and (peer.purpose == "build" or peer.listing.label == group.listing.label != "")
+        and (group.purpose == "catalogue" or group.listing.goes_to_compiler)
+        and all(part.named for part in group.parts)
         # A list for CDNA alone is no copy of one for RDNA too.
-        and whole.lines >= peer.lines - {"gcn"}
-        and whole.rocm == peer.rocm
-        and whole.listing.on_windows == peer.listing.on_windows
+        and group.lines >= peer.lines - {"gcn"}
+        and group.rocm == peer.rocm
+        and group.listing.on_windows == peer.listing.on_windows
         # Lists in one file were written side by side, and differ on purpose.
-        and whole.first.document is not peer.first.document
+        and group.first.document is not peer.first.document
     )
