@@ -66,7 +66,7 @@ def _describe(hint: Any, definitions: dict[str, Any]) -> dict[str, Any]:
     name = hint.__name__
     if name not in definitions:
         hints = typing.get_type_hints(hint)
-        keys = {json_key(f.name): _describe(hints[f.name], definitions) for f in json_fields(hint)}
+        keys = {json_key(f): _describe(hints[f.name], definitions) for f in json_fields(hint)}
         definitions[name] = {"type": "object", "properties": keys, "required": list(keys)}
     if _CLASSES.setdefault(name, hint) is not hint:
         raise TypeError(f"two report classes are called {name}")

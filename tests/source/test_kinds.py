@@ -266,7 +266,7 @@ def test_the_advised_guard_mends_the_build_and_keeps_the_code_elsewhere(
 def test_each_instruction_has_its_own_line(tmp_path):
     source = asm('"s_barrier\\n"\n"s_nop 0\\n" R"(\n\ns_barrier)"')
     findings = scanned(tmp_path, source).findings
-    assert [(f.line, f.kind, f.builtin) for f in findings] == [
+    assert [(f.line, f.code, f.builtin) for f in findings] == [
         (line, "instruction", "s_barrier") for line in (2, 5)
     ]
 
@@ -309,7 +309,7 @@ def test_assembly_that_is_not_understood(tmp_path, source, doubt):
 )
 def test_what_compiles_and_gives_wrong_results_is_a_warning(tmp_path, source, expected):
     findings = scanned(tmp_path, source, ",".join(TARGETS)).findings
-    assert [(each.kind, each.targets) for each in findings] == expected
+    assert [(each.code, each.targets) for each in findings] == expected
     assert not any(each.certain for each in findings)
 
 
@@ -331,7 +331,7 @@ def test_a_wave_size_that_the_build_chooses_is_no_finding(tmp_path):
 def test_a_guard_without_its_header(tmp_path, before, flags, expected):
     source = before + "#define FAST GFXCTL_HAS_MFMA\n#if FAST\n#endif\n"
     findings = scanned(tmp_path, source, "gfx942", **flags).findings
-    assert [each.certain for each in findings if each.kind == "header-not-included"] == expected
+    assert [each.certain for each in findings if each.code == "header-not-included"] == expected
 
 
 def test_an_error_about_a_library_version_is_no_finding(tmp_path):

@@ -10,7 +10,7 @@ GUARDED = "#if defined(__gfx1100__)\nUSE;\n#endif"
 
 def found(folder, source, targets="gfx1100,gfx1201", **flags):
     report = scanned(folder, source, targets, **flags)
-    return [(each.kind, each.line, each.targets, each.certain) for each in report.findings]
+    return [(each.code, each.line, each.targets, each.certain) for each in report.findings]
 
 
 def bare(body, head="__global__ void k(int n, int *p)"):

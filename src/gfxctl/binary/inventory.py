@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import stat
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -13,14 +14,17 @@ from gfxctl.binary.code import tensile
 from gfxctl.binary.collector import LINK, Collector, is_loaded_by_name
 from gfxctl.binary.containers.images import Images, is_image
 from gfxctl.binary.containers.tree import SPECIAL, File
-from gfxctl.binary.folders import Resolve, Visitor, real_path, walk
 from gfxctl.binary.kernel_folders import judged_together
 from gfxctl.binary.kpack_search import with_kpacks
+from gfxctl.binary.limits import FOLDER_DEPTH
 from gfxctl.binary.model import Inventory, join, unreadable
 from gfxctl.binary.own_rocm import with_own_rocm
 from gfxctl.binary.visitor import Progress, visit_file
 from gfxctl.errors import InputError, Notice
+from gfxctl.folders import FolderEntry, FolderWalk, Resolve, real_path
 from gfxctl.wording import quoted
+
+_LEADS_TO = {errno.ELOOP: "a loop", errno.ENOENT: "nothing", errno.ENOTDIR: "nothing"}
 
 
 def _silent(name: str, size: int) -> None:
@@ -44,7 +48,7 @@ def take_inventory(
     for given, path in inputs.items():
         if path.is_dir():
             collector = Collector(given, path.as_posix())
-            walk(path, resolve, _FolderReader(collector, progress, resolve, is_wanted))
+            _FolderReader(collector, progress, resolve, is_wanted).read(path)
         else:
             collector = Collector(given)
             collector.add("", visit_file(path, "", progress))
@@ -93,7 +97,7 @@ def check_path(given: str, resolve: Resolve = real_path) -> Path:
     return path
 
 
-class _FolderReader(Visitor):
+class _FolderReader:
     def __init__(
         self,
         collector: Collector,
@@ -104,7 +108,23 @@ class _FolderReader(Visitor):
         self._collector, self._progress, self._resolve = collector, progress, resolve
         self._is_wanted = is_wanted
 
-    def folder(self, name: str, path: Path, names: Collection[str]) -> Collection[str]:
+    def read(self, root: Path) -> None:
+        for entry in FolderWalk(root, self._folder, self._resolve, depth=FOLDER_DEPTH):
+            if entry.kind in ("file", "same-file"):
+                self._collector.add(entry.name, self._file(entry))
+            elif entry.kind == "special":
+                self._collector.ignored[str(SPECIAL.ignored)] += 1
+            elif entry.kind == "upward-link":
+                self._collector.skip(entry.name, "is a symbolic link to a folder that holds it")
+            elif entry.kind == "broken-link" and entry.error.errno in _LEADS_TO:
+                why = f"is a symbolic link to {_LEADS_TO[entry.error.errno]}"
+                self._collector.skip(entry.name, why)
+            else:
+                self._collector.add(entry.name, File(unreadable(entry.failure)))
+
+    def _folder(self, name: str, path: Path, names: Collection[str]) -> Collection[str]:
+        """Gives the names that are not wanted, or that were read here as the parts of an image."""
+
         @cache
         def open_file(inner: str) -> File | None:
             try:
@@ -124,19 +144,9 @@ class _FolderReader(Visitor):
         self._collector.add_images(name, images.found)
         return images.parts
 
-    def file(self, name: str, path: Path, met_before: bool) -> None:
-        if tensile.is_table(name) and not tensile.is_index(name):
-            self._collector.add(name, File())
-        elif met_before and not is_loaded_by_name(name):
-            self._collector.add(name, LINK)
-        else:
-            self._collector.add(name, visit_file(path, name, self._progress))
-
-    def special(self, name: str) -> None:
-        self._collector.ignored[str(SPECIAL.ignored)] += 1
-
-    def unreadable(self, name: str, why: str) -> None:
-        self._collector.add(name, File(unreadable(why)))
-
-    def skipped(self, name: str, why: str) -> None:
-        self._collector.skip(name, why)
+    def _file(self, entry: FolderEntry) -> File:
+        if tensile.is_table(entry.name) and not tensile.is_index(entry.name):
+            return File()
+        if entry.kind == "same-file" and not is_loaded_by_name(entry.name):
+            return LINK
+        return visit_file(entry.path, entry.name, self._progress)

@@ -12,9 +12,9 @@ from functools import cache
 from pathlib import Path
 
 from gfxctl.binary import ids
-from gfxctl.binary.folders import Resolve
 from gfxctl.binary.model import DeviceCode, FirstArchive, KpackReference, Package
 from gfxctl.binary.visitor import visit_file
+from gfxctl.folders import Resolve
 from gfxctl.target import SPIRV, Target
 from gfxctl.wording import quoted
 

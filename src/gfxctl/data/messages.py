@@ -1,4 +1,4 @@
-"""The known messages and their causes: messages/*.toml, which docs/explain.md describes."""
+"""The known messages and their causes: messages/*.toml. See docs/maintainers/messages.md."""
 
 from collections.abc import Mapping
 from string import Formatter
@@ -7,9 +7,9 @@ from typing import Annotated, Literal, NamedTuple
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.decoding import Misfit, Name, decode
 from gfxctl.data.model import Sources, Texts
+from gfxctl.findings import Severity
 
 Stage = Literal["build", "run", "clue"]
-Severity = Literal["error", "warning", "info"]
 Need = Literal["amd", "evidence"]
 
 _STAGES: tuple[Stage, ...] = ("build", "run", "clue")

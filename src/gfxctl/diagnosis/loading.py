@@ -9,11 +9,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from gfxctl.binary.code.needs import read_needs
-from gfxctl.binary.limits import FOLDER_DEPTH
 from gfxctl.binary.model import DeviceCode
 from gfxctl.diagnosis.backends import Backends, find_backends
 from gfxctl.diagnosis.installs import Install
 from gfxctl.diagnosis.software import LIBRARY, kernels_in, read_code
+from gfxctl.folders import FolderWalk, hidden_folders
 from gfxctl.host.software.vulkan import LOADER
 from gfxctl.host.system import System
 from gfxctl.run.installed.loader import ROCM_LIBRARY, closure
@@ -108,13 +108,8 @@ def _beside(roots: Sequence[str]) -> list[str]:
 
 
 def _files(system: System, folder: str) -> Iterator[str]:
-    top = str(system.path(folder))
-    for parent, folders, names in os.walk(top):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        if parent.count(os.sep) > FOLDER_DEPTH:  # os.walk recurses
-            folders.clear()
-        inner = parent[len(top) :].replace(os.sep, "/")
-        yield from (f"{folder}{inner}/{name}" for name in sorted(names))
+    walk = FolderWalk(system.path(folder), hidden_folders)
+    return (f"{folder}/{entry.name}" for entry in walk if entry.kind == "file")
 
 
 def _is_own_binary(system: System, path: str) -> bool:

@@ -9,9 +9,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from gfxctl.diagnosis.finding import WORST_FIRST, Finding
+from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.subject import Skipped, Subject
 from gfxctl.errors import missing_package
+from gfxctl.findings import GRAVEST_FIRST
 
 TIME_LIMIT = 90.0  # seconds, for all of them together
 
@@ -76,7 +77,7 @@ def run_checks(
     results, findings = [], []
     for run in runs:
         failure, found = run.failure, list(dict.fromkeys(run.findings))
-        severities = [each for each in WORST_FIRST if any(f.severity == each for f in found)]
+        severities = [each for each in GRAVEST_FIRST if any(f.severity == each for f in found)]
         if failure:
             message = (
                 f"The {run.name} check {failure.rstrip('.')}, so it may have missed something."
@@ -88,5 +89,5 @@ def run_checks(
         else:
             results.append(CheckResult(run.name, "skipped" if run.skipped else "ok", run.skipped))
         findings += [CheckFinding(**vars(each), check=run.name) for each in found]
-    findings.sort(key=lambda each: WORST_FIRST.index(each.severity))
+    findings.sort(key=lambda each: GRAVEST_FIRST.index(each.severity))
     return tuple(results), tuple(findings)

@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gfxctl.binary.limits import FOLDER_DEPTH
 from gfxctl.diagnosis.environment import Environment, with_variables
+from gfxctl.folders import FolderWalk
 from gfxctl.host.python.pytorch import PytorchInstall, first_pytorch
 from gfxctl.host.software.rocm import RocmInstall
 from gfxctl.host.system import System
@@ -111,12 +111,9 @@ def _libraries(system: System, package: str) -> Iterator[str]:
     if LIBRARY.fullmatch(package):
         yield package
     with suppress(OSError):
-        top = str(system.path(package))
-        for folder, folders, names in os.walk(top):
-            if folder.count(os.sep) > FOLDER_DEPTH:  # os.walk recurses
-                folders.clear()
-            for name in sorted(filter(LIBRARY.fullmatch, names)):
-                yield f"{package}{folder[len(top) :]}/{name}"
+        for entry in FolderWalk(system.path(package)):
+            if entry.kind == "file" and LIBRARY.fullmatch(entry.path.name):
+                yield f"{package}/{entry.name}"
 
 
 def read_code(system: System, paths: Iterable[str]) -> tuple[DeviceCode, ...]:

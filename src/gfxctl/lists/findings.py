@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
+from gfxctl.findings import LineFinding
 from gfxctl.lists.text.document import Document
 
 LintCode = Literal[
@@ -36,13 +37,9 @@ class Repeat:
 
 
 @dataclass(frozen=True)
-class ListFinding:
+class ListFinding(LineFinding):
     code: LintCode
     severity: Literal["error", "warning"]
-    path: str
-    line: int
-    targets: tuple[str, ...]
-    message: str
     fix: str
     end_line: int
     edit: Literal["made", "possible", "manual"] | None = None  # with --add and --retire

@@ -15,9 +15,9 @@ from gfxctl.run.versions import Choice
 SCHEMA = 1
 
 
-def json_key(field: str) -> str:
-    """`from_` stands for the key `from`, which Python reserves."""
-    return field.removesuffix("_")
+def json_key(field: dataclasses.Field[Any]) -> str:
+    """Its name, unless its metadata has a `key`. `from_` stands for `from`, a reserved word."""
+    return str(field.metadata.get("key", field.name.removesuffix("_")))
 
 
 def json_fields(value: Any) -> list[dataclasses.Field[Any]]:
@@ -54,4 +54,4 @@ def _choice(choice: Choice | None) -> dict[str, str] | None:
 
 
 def _object(value: object) -> dict[str, object]:
-    return {json_key(field.name): getattr(value, field.name) for field in json_fields(value)}
+    return {json_key(field): getattr(value, field.name) for field in json_fields(value)}

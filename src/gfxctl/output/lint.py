@@ -90,8 +90,7 @@ def _also(finding: ListFinding) -> str:
 
 
 def _lines(finding: ListFinding) -> tuple[str, str]:
-    start = f"{finding.path}:{finding.line}: {finding.severity}"
-    return f"{start}: {finding.message} [{finding.code}]", f"  {finding.fix}{_also(finding)}"
+    return f"{finding} [{finding.code}]", f"  {finding.fix}{_also(finding)}"
 
 
 def _annotation(finding: ListFinding) -> str:

@@ -32,7 +32,7 @@ def show(report: Scan, context: Context, as_annotations: bool = False) -> None:
     elif _is_terminal():
         say(_grouped(findings, shown))
     else:
-        say(map(_line, findings))
+        say(map(str, findings))
         say((line for each in findings for line in _porting(each, shown)), sys.stderr)
     if context.targets_origin == "all" and not as_annotations:
         say(_outlook(report))
@@ -88,7 +88,7 @@ def _grouped(findings: Sequence[BuiltinFinding], shown: set[tuple[str, ...]]) ->
     for first, *others in causes.values():
         differ = any(each.doubt != first.doubt for each in others)
         note = " The doubt at the later places may differ." if differ else ""
-        yield from wrapped(f"{_level(first)}: {first.message}{note}", hanging="  ")
+        yield from wrapped(f"{first.severity}: {first.message}{note}", hanging="  ")
         lines = defaultdict(list)
         for each in (first, *others):
             lines[each.path].append(str(each.line))
@@ -120,14 +120,6 @@ def _porting(finding: BuiltinFinding, shown: set[tuple[str, ...]]) -> Iterator[s
         yield from ("", *wrapped(f"For another target, run for example `{command}`.", "  "))
 
 
-def _level(finding: BuiltinFinding) -> str:
-    return "error" if finding.certain else "warning"
-
-
-def _line(finding: BuiltinFinding) -> str:
-    return f"{finding.path}:{finding.line}: {_level(finding)}: {finding.message}"
-
-
 def _annotation(finding: BuiltinFinding) -> str:
     message = "\n".join((finding.message, *next(iter(finding.porting.values()), ())))
-    return annotation(_level(finding), finding.path, finding.line, "gfxctl scan", message)
+    return annotation(finding.severity, finding.path, finding.line, "gfxctl scan", message)

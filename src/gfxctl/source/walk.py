@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from gfxctl import folders
 from gfxctl.errors import InputError
 from gfxctl.wording import quoted
 
@@ -43,10 +43,9 @@ def is_header(path: str) -> bool:
 def source_files(paths: Sequence[str], problems: dict[str, str]) -> list[str]:
     """Their real paths. Whatever might hold a source and cannot be read goes into `problems`."""
     found: list[str] = []
-    walked: set[str] = set()
     for path in paths:
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on long names)
-            found += _walk(real_path(path), walked, problems)
+            found += _walk(real_path(path), problems)
         else:
             _check(path)
             found.append(real_path(path))
@@ -89,49 +88,31 @@ def _beginning(path: str) -> bytes | None:
         return None
 
 
-def _is_other_device_code(path: str) -> bool:
-    if not path.lower().endswith((*_ASSEMBLY, ".cl")):
+def _is_other_device_code(name: str, path: str) -> bool:
+    if not name.lower().endswith((*_ASSEMBLY, ".cl")):
         return False
     return (start := _beginning(path)) is None or _FOR_AMD_GPUS.search(start) is not None
 
 
-def _walk(top: str, walked: set[str], problems: dict[str, str]) -> Iterator[str]:
-    """It follows links, and enters each folder once."""
-    pending = [top]
-    while pending:
-        if (folder := pending.pop()) in walked:
-            continue
-        walked.add(folder)
-        try:
-            with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
-        except OSError as error:
-            problems[folder] = f"cannot be read: {error.strerror}"
-            continue
-        if folder != top and any(entry.name == "pyvenv.cfg" for entry in entries):
-            continue
-        folders = []
-        for entry in entries:
-            is_source = entry.name.lower().endswith(SOURCES + HEADERS)
-            try:
-                mode = entry.stat().st_mode
-            except OSError as error:
-                # Without a suffix, a link that leads nowhere may stand for a folder of sources.
-                if not entry.name.startswith(".") and (is_source or "." not in entry.name):
-                    what = (
-                        "is a link that cannot be followed"
-                        if entry.is_symlink()
-                        else "cannot be read"
-                    )
-                    problems[entry.path] = f"{what}: {error.strerror}"
-                continue
-            path = os.path.realpath(entry.path) if entry.is_symlink() else entry.path
-            if stat.S_ISDIR(mode):
-                folders += [] if entry.name.startswith(".") else [path]
-            elif is_source and stat.S_ISREG(mode):
-                yield path
-            elif is_source:
-                problems[entry.path] = "is not a regular file"
-            elif stat.S_ISREG(mode) and _is_other_device_code(entry.path):
-                problems[path] = "is GPU code in a language that scan does not read"
-        pending += reversed(folders)
+def _left_out(name: str, path: Path, names: Collection[str]) -> Collection[str]:
+    is_virtual_environment = name and "pyvenv.cfg" in names
+    return names if is_virtual_environment else folders.hidden_folders(name, path, names)
+
+
+def _walk(top: str, problems: dict[str, str]) -> Iterator[str]:
+    for entry in folders.FolderWalk(Path(top), _left_out, folders.real_path, follows_upward=True):
+        name, path = entry.name.rpartition("/")[2], str(entry.path)
+        is_source = name.lower().endswith(SOURCES + HEADERS)
+        if entry.kind == "unlisted":
+            problems[path] = f"cannot be read: {entry.error.strerror}"
+        elif entry.kind == "broken-link":
+            # Without a suffix, a link that leads nowhere may stand for a folder of sources.
+            if not name.startswith(".") and (is_source or "." not in name):
+                problems[path] = entry.failure
+        elif entry.kind == "special":
+            if is_source:
+                problems[path] = "is not a regular file"
+        elif is_source:
+            yield path
+        elif _is_other_device_code(name, path):
+            problems[path] = "is GPU code in a language that scan does not read"

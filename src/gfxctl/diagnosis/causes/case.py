@@ -10,7 +10,7 @@ from gfxctl.data.messages import Cause, load_causes
 from gfxctl.data.model import Os
 from gfxctl.diagnosis.causes.evidence import SUREST_FIRST, Certainty, LogEvidence, Sign
 from gfxctl.diagnosis.causes.log_facts import LogFacts
-from gfxctl.diagnosis.finding import Severity
+from gfxctl.findings import Severity
 from gfxctl.logs.matcher import Hit
 
 if TYPE_CHECKING:

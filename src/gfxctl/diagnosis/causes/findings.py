@@ -14,7 +14,8 @@ from gfxctl.diagnosis.causes.evidence import SUREST_FIRST, Certainty
 from gfxctl.diagnosis.causes.log_facts import LOOK_ALIKE, NOT_OF_A_GPU
 from gfxctl.diagnosis.causes.steps import step_for, without_pip, worded_fix
 from gfxctl.diagnosis.causes.weighing import weigh
-from gfxctl.diagnosis.finding import WORST_FIRST, Finding
+from gfxctl.diagnosis.finding import Finding
+from gfxctl.findings import GRAVEST_FIRST
 from gfxctl.target import is_processor, processor_of
 from gfxctl.verdicts.stand_ins import judge_pair
 
@@ -140,7 +141,7 @@ def _ranked(groups: Sequence[Group]) -> tuple[LogFinding, ...]:
 def _weight(finding: LogFinding) -> tuple[int, int]:
     """Look-alikes, and imports that may have been optional, come last within their severity."""
     is_optional = (finding.code, finding.certainty) == ("python-environment", "possible")
-    grade = 2 * WORST_FIRST.index(finding.severity) + (is_optional or finding.code == LOOK_ALIKE)
+    grade = 2 * GRAVEST_FIRST.index(finding.severity) + (is_optional or finding.code == LOOK_ALIKE)
     return grade, SUREST_FIRST.index(finding.certainty)
 
 

@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterator
 
 from gfxctl.data.references import cited
-from gfxctl.diagnosis.finding import Finding, Severity
+from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
 from gfxctl.errors import InputError
+from gfxctl.findings import Severity
 from gfxctl.run.selection import VARIABLE
 from gfxctl.target import SPIRV, Target, parse_target
 from gfxctl.verdicts.names import TargetNames

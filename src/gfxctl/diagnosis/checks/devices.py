@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from gfxctl.data.references import cited
-from gfxctl.diagnosis.finding import Finding, Severity
+from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.subject import Skipped, Subject, listed
+from gfxctl.findings import Severity
 from gfxctl.host.gpus.kernel import COMMAND_LINE, amdgpu_bars
 from gfxctl.host.gpus.pci import LEGACY_DRIVER
 from gfxctl.host.machine import Gpu, distinct

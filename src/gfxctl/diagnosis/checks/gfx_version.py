@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from gfxctl.data.references import cited
 from gfxctl.diagnosis.checks.devices import is_windows
-from gfxctl.diagnosis.finding import Finding, Severity
+from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.fitness import (
     all_hold,
     costs_a_gpu,
@@ -18,6 +18,7 @@ from gfxctl.diagnosis.fitness import (
     sharers,
 )
 from gfxctl.diagnosis.subject import Subject, listed
+from gfxctl.findings import Severity
 from gfxctl.host.gpus.gfx_version import (
     GFX_VERSION,
     gfx_version_variable,

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from gfxctl.data.model import PACKAGES, Defect
 from gfxctl.diagnosis.checks.programs import on_vulkan
-from gfxctl.diagnosis.finding import Finding, Severity
+from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.fitness import essentials
 from gfxctl.diagnosis.subject import Skipped, Subject
+from gfxctl.findings import Severity
 from gfxctl.host.gpus.kernel import device_number, kernel_release, packaged_driver, parameter
 from gfxctl.host.gpus.kfd import property_names
 from gfxctl.host.machine import Gpu

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from gfxctl.data.references import cited, version_of
-from gfxctl.diagnosis.finding import Finding, Severity
+from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.fitness import essentials, holds, package_holds
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
+from gfxctl.findings import Severity
 from gfxctl.host.gpus.visibility import MASKS, Layer, known_to_hsa, layers
 from gfxctl.host.machine import Gpu
 from gfxctl.wording import counted, quoted

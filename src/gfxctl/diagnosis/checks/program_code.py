@@ -13,7 +13,7 @@ from gfxctl.diagnosis.checks.discovery import (
     vulkan_step,
 )
 from gfxctl.diagnosis.checks.vulkan import check_vulkan
-from gfxctl.diagnosis.finding import Finding, Severity, unread_code
+from gfxctl.diagnosis.finding import Finding, unread_code
 from gfxctl.diagnosis.fitness import (
     essentials,
     held,
@@ -26,6 +26,7 @@ from gfxctl.diagnosis.fitness import (
 )
 from gfxctl.diagnosis.installs import Install
 from gfxctl.diagnosis.subject import Subject, listed, named
+from gfxctl.findings import Severity
 from gfxctl.host.machine import Gpu
 from gfxctl.wording import ended, quoted
 

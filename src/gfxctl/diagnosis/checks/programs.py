@@ -26,13 +26,14 @@ from gfxctl.diagnosis.checks.program_code import (
 )
 from gfxctl.diagnosis.checks.service import check_devices, check_unit, runs_other_files
 from gfxctl.diagnosis.checks.vulkan import check_vulkan, vulkan_gpus
-from gfxctl.diagnosis.finding import Finding, Severity
+from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.fitness import (
     other_ways,
 )
 from gfxctl.diagnosis.installs import Install
 from gfxctl.diagnosis.runner import Check
 from gfxctl.diagnosis.subject import Skipped, Subject
+from gfxctl.findings import Severity
 
 # The checks of what only ROCm needs.
 OF_ROCM = ("driver", "access", "visibility", "override", "igpu", "kernel")

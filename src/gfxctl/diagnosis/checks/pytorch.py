@@ -9,7 +9,7 @@ from shlex import quote
 
 from gfxctl.data.references import cited
 from gfxctl.diagnosis.builds import install_step, python_command
-from gfxctl.diagnosis.finding import Finding, Severity, unread_code
+from gfxctl.diagnosis.finding import Finding, unread_code
 from gfxctl.diagnosis.fitness import (
     held,
     holds,
@@ -20,6 +20,7 @@ from gfxctl.diagnosis.fitness import (
     with_way_out,
 )
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
+from gfxctl.findings import Severity
 from gfxctl.host.gpus.pci import DEVICES
 from gfxctl.host.machine import Gpu, distinct
 from gfxctl.target import is_processor

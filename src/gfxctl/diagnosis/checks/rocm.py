@@ -9,9 +9,10 @@ from dataclasses import replace
 from gfxctl.data.references import cited
 from gfxctl.diagnosis.builds import install_step
 from gfxctl.diagnosis.environment import with_variables
-from gfxctl.diagnosis.finding import Finding, Severity, unread_code
+from gfxctl.diagnosis.finding import Finding, unread_code
 from gfxctl.diagnosis.fitness import holds, lack_of_kernels, why, with_way_out
 from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
+from gfxctl.findings import Severity
 from gfxctl.host.machine import Gpu
 from gfxctl.host.software.rocm import ROOT_VARIABLES, find_all_rocm, find_rocm
 from gfxctl.host.system import System

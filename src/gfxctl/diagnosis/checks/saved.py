@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from gfxctl.diagnosis.checks.devices import check_driver
-from gfxctl.diagnosis.finding import Finding, Severity
+from gfxctl.diagnosis.finding import Finding
 from gfxctl.diagnosis.subject import Skipped, Subject
+from gfxctl.findings import Severity
 from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.verdicts.stand_ins import judge_pair
 

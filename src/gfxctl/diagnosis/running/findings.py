@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from gfxctl.diagnosis.advice import LACKS, OFFER
-from gfxctl.diagnosis.finding import WORST_FIRST, Severity
 from gfxctl.diagnosis.fitness import other_ways
 from gfxctl.diagnosis.reading import causes_in
 from gfxctl.diagnosis.runner import CheckFinding
 from gfxctl.diagnosis.running.steps import Attempt, Run, Step, is_minor
 from gfxctl.diagnosis.subject import Subject, named
+from gfxctl.findings import GRAVEST_FIRST, Severity
 from gfxctl.host.gpus.gfx_version import gfx_version_variable
 from gfxctl.host.machine import Gpu
 from gfxctl.variables import settings
@@ -82,7 +82,7 @@ def weighed(
             used.append(reason)
     found = [replace(each, fix=subject.where_set(each.fix)) for each in dict.fromkeys(found)]
     found += [each for each in kept if each not in used]
-    return tuple(sorted(found, key=lambda each: WORST_FIRST.index(each.severity)))
+    return tuple(sorted(found, key=lambda each: GRAVEST_FIRST.index(each.severity)))
 
 
 def _is_about(finding: CheckFinding, gpu: Gpu) -> bool:

@@ -6,13 +6,13 @@ from collections.abc import Callable
 
 from gfxctl.diagnosis.conclusion import Software, Tried, software_of
 from gfxctl.diagnosis.examination import Examination
-from gfxctl.diagnosis.finding import WORST_FIRST
 from gfxctl.diagnosis.runner import CheckFinding, CheckResult
 from gfxctl.diagnosis.running.findings import CHECK, weighed
 from gfxctl.diagnosis.running.plan import Plan, plan_program, plan_pytorch, plan_rocm
 from gfxctl.diagnosis.running.runs import Runner
 from gfxctl.diagnosis.running.steps import Run
 from gfxctl.diagnosis.subject import Skipped
+from gfxctl.findings import GRAVEST_FIRST
 
 
 def try_out(
@@ -66,5 +66,5 @@ def _plan(read: Examination) -> tuple[Plan, Software | None]:
 def _revised(check: CheckResult, findings: tuple[CheckFinding, ...]) -> CheckResult:
     """A check whose finding has become the run's keeps its status."""
     severities = {each.severity for each in findings if each.check == check.name}
-    worst = next((each for each in WORST_FIRST if each in severities), check.status)
+    worst = next((each for each in GRAVEST_FIRST if each in severities), check.status)
     return CheckResult(check.name, worst, check.reason)

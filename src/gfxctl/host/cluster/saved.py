@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gfxctl.archive_formats import archive_format
 from gfxctl.errors import InputError, Notice
+from gfxctl.folders import FolderWalk
 from gfxctl.host.formats.recognise import read_text
 from gfxctl.host.formats.stream import is_task, split_stream
 from gfxctl.host.machine import Machine
@@ -92,14 +93,12 @@ def _folder(folder: Path) -> list[Path]:
         message = f"{quoted(str(folder), 300)} is a machine's root, not a folder of saved output."
         raise InputError("bad-input", message, "Give it to --sysroot.")
 
-    def refuse(error: OSError) -> None:
-        message = f"Cannot list {quoted(str(error.filename), 300)}: {error.strerror}."
-        raise InputError("bad-input", message, "Check its permissions.")
-
     files = []
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        files += [Path(parent, name) for name in names if not name.startswith(".")]
+    for entry in FolderWalk(folder, lambda _, __, names: [n for n in names if n.startswith(".")]):
+        if entry.kind == "unlisted":
+            message = f"Cannot list {quoted(str(entry.path), 300)}: {entry.error.strerror}."
+            raise InputError("bad-input", message, "Check its permissions.")
+        files.append(entry.path)
     # A pipe or a device would hang us; a dangling link is a lost snapshot, and gets named.
     files = [file for file in files if os.path.isfile(file) or not os.path.exists(file)]  # noqa: PTH110, PTH113
     if not files:

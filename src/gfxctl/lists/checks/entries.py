@@ -39,10 +39,10 @@ def finding(
     return ListFinding(
         code,
         severity,
+        message,
         path,
         line,
         tuple(targets),
-        message,
         fix,
         last,
         span=(line, last),
@@ -89,10 +89,10 @@ def unknown_names(
         yield ListFinding(
             "unknown-target",
             _severity(listing, certain),
+            message,
             document.path,
             line,
             (item.name,),
-            message,
             fix,
             span[1],
             span=span,

@@ -141,9 +141,9 @@ class Decision:
         line: int | None = None,
     ) -> ListFinding:
         path, line, span = self.document.path, line or self.line, (self.line, self.last)
-        texts = tuple(targets), message, fix
+        place = path, line, tuple(targets)
         return ListFinding(
-            code, "warning", path, line, *texts, self.last, span=span, is_habit=is_habit
+            code, "warning", message, *place, fix, self.last, span=span, is_habit=is_habit
         )
 
     def title_against(self, new: str, old: str) -> Mention | None:

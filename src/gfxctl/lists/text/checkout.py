@@ -9,6 +9,7 @@ import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from gfxctl.folders import FolderWalk
 from gfxctl.lists.text.document import language_of
 
 MAX_BYTES = 16 << 20
@@ -31,11 +32,7 @@ def files_in(folder: str, without_git: Callable[[str], None]) -> Iterator[str]:
         names = _git_files(folder)
     except _NoGit as reason:
         without_git(str(reason))
-        names = [
-            os.path.relpath(f"{parent}/{name}", folder).replace(os.sep, "/")
-            for parent, _, files in os.walk(folder, onerror=_cannot_list)
-            for name in files
-        ]
+        names = list(_all_files(folder))
     for name in sorted(set(names)):
         if name.endswith("/"):  # a repository inside this one that is no submodule
             yield from (name + each for each in files_in(f"{folder}/{name}", without_git))
@@ -43,8 +40,11 @@ def files_in(folder: str, without_git: Callable[[str], None]) -> Iterator[str]:
             yield name
 
 
-def _cannot_list(error: OSError) -> None:
-    raise Unreadable(f"cannot be listed in full: {error.filename}: {error.strerror}")
+def _all_files(folder: str) -> Iterator[str]:
+    for entry in FolderWalk(Path(folder)):
+        if entry.kind == "unlisted":
+            raise Unreadable(f"cannot be listed in full: {entry.path}: {entry.error.strerror}")
+        yield entry.name
 
 
 def _git_files(folder: str) -> list[str]:

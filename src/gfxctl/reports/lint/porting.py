@@ -153,8 +153,12 @@ def _of_uses(
             names = some([*dict.fromkeys(use.name for use in group)], 3)
             first, *also = dict.fromkeys(Repeat(use.document.path, use.line) for use in group)
             found[document] = ListFinding(
-                *("treats-differently", "warning", first.path, first.line, (new,)),
+                "treats-differently",
+                "warning",
                 f"This uses {names}, which {old} has and {new} lacks.",
+                first.path,
+                first.line,
+                (new,),
                 f"Give {new} a case of its own; `gfxctl scan --targets {new}` says more.",
                 max(use.line for use in group if use.document is document),
                 "manual",

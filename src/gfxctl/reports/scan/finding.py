@@ -6,25 +6,23 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from gfxctl.findings import LineFinding, Severity
 from gfxctl.reports.scan.advice import Advice
 from gfxctl.source.syntax.subjects import Kind, Subject
 
 
 @dataclass(frozen=True)
-class BuiltinFinding:
+class BuiltinFinding(LineFinding):
     """A line has one finding for its certain targets, and one for each cause of doubt."""
 
-    path: str
-    line: int
+    code: Kind = field(metadata={"key": "kind"})
+    severity: Severity = field(metadata={"json": False})  # the JSON has `certain`
     builtin: str  # the name of whatever was found
-    targets: tuple[str, ...]
     certain: bool
     doubt: str | None  # why it is not certain
     macro: str | None  # the macro on that line that expands to it
     guard: str | None  # a condition for #if
     counterparts: dict[str, str]  # by target
-    message: str
-    kind: Kind
     confirmed: bool | None  # by --compiler; a finding that it cleared counts for nothing
     replacements: dict[str, str]  # by target, the code to write instead
     # A table that sets a matrix builtin beside its counterpart, by the first target that it fits.
@@ -70,17 +68,18 @@ def finding(
     else:
         problem = _OWN_WORDS.get(subject.kind, _stopping)(subject, name, where, fault)
     return BuiltinFinding(
+        subject.kind,
+        "warning" if fault.doubt else "error",
+        " ".join((problem, *advice.sentences)),
         path,
         line,
-        subject.name,
         targets,
+        subject.name,
         not fault.doubt,
         fault.doubt,
         macro,
         advice.guard,
         dict(advice.counterparts),
-        " ".join((problem, *advice.sentences)),
-        subject.kind,
         confirmed,
         dict(advice.replacements),
         dict(advice.porting),

@@ -130,8 +130,8 @@ def read_installed(
     system: System, path: Path, is_wanted: Callable[[str], bool] | None = None
 ) -> Inventory:
     """Read a real path. Under a sysroot, no link leads out of it."""
-    from gfxctl.binary.folders import real_path
     from gfxctl.binary.inventory import take_inventory
+    from gfxctl.folders import real_path
 
     def resolve(path: Path) -> Path:
         return real_path(path) if system.is_live else system.path(_as_machine_spells(system, path))
