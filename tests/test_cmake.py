@@ -1,4 +1,5 @@
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -129,17 +130,17 @@ def test_the_readmes_property(configure):
 
 
 def test_the_example_builds_each_library_for_its_own_targets(tool, tmp_path):
-    cmake, readelf, _ = tool("cmake"), tool("llvm-readelf-22"), tool("clang++-22")
-    toolchain = ("--toolchain", "no-rocm/toolchain.cmake")
-    subprocess.run([cmake, "-S", EXAMPLE, "-B", tmp_path, *toolchain], check=True)
-    subprocess.run([cmake, "--build", tmp_path], check=True)
+    _, readelf, _ = tool("cmake"), tool("llvm-readelf-22"), tool("clang++-22")
+    shutil.copytree(EXAMPLE, tmp_path / "examples/split-build")
+    (recipe,) = blocks("docs/builds.md", "console")
+    subprocess.run(["sh", "-ec", recipe.replace("$ ", "")], cwd=tmp_path, check=True)
 
     def targets(library):
         listing = subprocess.check_output([readelf, "--offloading", tmp_path / library], text=True)
         return set(re.findall(r"amdhsa--(gfx\w+)", listing))
 
-    assert targets("libmain.so") == {"gfx90a", "gfx942", "gfx1250"}
-    assert targets("libck_gemm.so") == {"gfx90a", "gfx942"}
+    assert targets("build/libmain.so") == {"gfx90a", "gfx942", "gfx1250"}
+    assert targets("build/libck_gemm.so") == {"gfx90a", "gfx942"}
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import zipfile
 
 import pytest
 import yaml
@@ -12,6 +13,21 @@ from tests.recipes import blocks
 PAGE = "docs/builds.md"
 GOOD = 'targets = ["gfx90a", "gfx942", "gfx1250"]\nrocm = "7.2"\npytorch = "2.10"\n'
 BAD = 'targets = ["gfx1250"]\nrocm = "7.2"\npytorch = "2.10"\n'  # nothing is left of this list
+BROKEN = "targets = ["
+# Runs setup.py in place of setuptools, which may not be installed, and records its lists.
+BACKEND = """
+import os, runpy, sys, zipfile
+
+def build_wheel(folder, config_settings=None, metadata_directory=None):
+    flags = runpy.run_path("setup.py")["hipcc_flags"]
+    print("unseen", file=sys.stderr)
+    name = "p-1-py3-none-any.whl"
+    with zipfile.ZipFile(os.path.join(folder, name), "w") as wheel:
+        wheel.writestr("built", " ".join([os.environ["PYTORCH_ROCM_ARCH"], *flags]))
+        wheel.writestr("p-1.dist-info/METADATA", "Metadata-Version: 2.1\\nName: p\\nVersion: 1\\n")
+        wheel.writestr("p-1.dist-info/WHEEL", "Wheel-Version: 1.0\\n")
+    return name
+"""
 
 
 @pytest.fixture
@@ -84,23 +100,64 @@ def test_the_dockerfiles_build_step(project):
     assert (failed.returncode, failed.stdout) == (2, "")
 
 
-def test_setup_py(project):
+@pytest.fixture
+def pip_wheel(project, tmp_path):
+    """Has pip build a project whose setup.py is the recipe. It gives the run and the built list.
+
+    The project lies under a broken config, which the recipe must not read.
+    """
+    pytest.importorskip("pip")
     (recipe,) = blocks(PAGE, "python")
-    command = (
-        sys.executable,
-        "-c",
-        f"{recipe}print(os.environ['PYTORCH_ROCM_ARCH'], *hipcc_flags)",
+    source = tmp_path / "source"
+    source.mkdir()
+    (source / "setup.py").write_text(recipe)
+    (source / "backend.py").write_text(BACKEND)
+    (source / "pyproject.toml").write_text(
+        '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     )
-    done = project(GOOD, *command)
-    assert done.stdout == "gfx90a;gfx942 --offload-arch=gfx90a --offload-arch=gfx942\n"
-    assert "Dropped gfx1250" in done.stderr
-    assert project(BAD, *command).returncode == 1
+
+    def build(**env):
+        offline = ("--no-index", "--no-build-isolation", "--disable-pip-version-check")
+        command = (sys.executable, "-m", "pip", "wheel", *offline, "--no-cache-dir", source)
+        done = project(BROKEN, *command, GFXCTL_ROCM="7.14", PIP_QUIET="0", **env)
+        wheel = tmp_path / "p-1-py3-none-any.whl"
+        return done, zipfile.Path(wheel, "built").read_text() if wheel.exists() else None
+
+    return build
 
 
-def test_the_api_page(project):
-    (example,) = blocks("docs/python.md", "python")
-    done = project("", sys.executable, "-c", example)
+def test_under_pip_setup_py_stops_on_a_dropped_target_and_its_advice_works(pip_wheel):
+    stopped, built = pip_wheel(PYTORCH_ROCM_ARCH="gfx90a;gfx942;gfx1250")
+    assert (stopped.returncode, built) == (1, None)
+    assert "Cannot build for gfx1250: The copies of Composable Kernel" in stopped.stderr
+    advice = re.search(r"set PYTORCH_ROCM_ARCH='(.*)'", stopped.stderr)[1]
+    done, built = pip_wheel(PYTORCH_ROCM_ARCH=advice, GFXCTL_TARGETS="gfx950")
     assert done.returncode == 0, done.stderr
+    assert built == "gfx90a;gfx942 --offload-arch=gfx90a --offload-arch=gfx942"
+    assert "unseen" not in done.stdout + done.stderr  # which is why a warning would not do
+
+
+@pytest.mark.parametrize(
+    ("env", "reason"),
+    [
+        ({"PYTORCH_ROCM_ARCH": "gfx1250"}, "UnsupportedError: Dropped gfx1250"),
+        ({"PYTORCH_ROCM_ARCH": ""}, "InputError"),
+        ({"GFXCTL_TARGETS": "all"}, "Cannot build for gfx906"),
+    ],
+)
+def test_setup_py_stops_on_other_lists_that_it_cannot_build(project, env, reason):
+    (recipe,) = blocks(PAGE, "python")
+    done = project("", sys.executable, "-c", recipe, GFXCTL_ROCM="7.14", **env)
+    assert done.returncode == 1
+    assert reason in done.stderr
+
+
+def test_the_api_page_reads_no_config_of_the_callers(project):
+    (example,) = blocks("docs/python.md", "python")
+    done = project(BROKEN, sys.executable, "-c", example)
+    assert done.returncode == 0, done.stderr
+    by_default = project(BROKEN, sys.executable, "-c", example.replace(", config=False", ""))
+    assert "InputError" in by_default.stderr
 
 
 def test_the_config_page(gfxctl, tmp_path):
