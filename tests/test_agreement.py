@@ -21,7 +21,7 @@ from gfxctl.run.inputs import Inputs, Options
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.target import Target
 from gfxctl.verdicts.installs.advice import advise
-from gfxctl.verdicts.installs.choosing import Request, Wanted
+from gfxctl.verdicts.installs.choosing import Request, VersionLimit
 from gfxctl.verdicts.installs.standings import USABLE, Standings
 from gfxctl.verdicts.versions import rocm_of
 
@@ -152,7 +152,7 @@ def test_support_names_the_backend_that_recommend_takes(os):
 
 
 def advised(package, gpu, os, rocm=None, version=None):
-    limits = (each and Wanted(each, exact=True) for each in (rocm, version))
+    limits = (each and VersionLimit(each, exact=True) for each in (rocm, version))
     return advise(CATALOG, Request(package, (Target(gpu),), os, *limits), STANDINGS)
 
 
@@ -198,7 +198,7 @@ def test_a_yes_for_a_wheel_can_be_installed(os):
         for gpu in GPUS:
             for package, component in (("pytorch", "pytorch-wheel"), ("jax", "jax")):
                 if (verdict := supported(os, name)[gpu, component]).status == "supported":
-                    series = Wanted(rocm._replace(patch=0))
+                    series = VersionLimit(rocm._replace(patch=0))
                     request = Request(package, (Target(gpu),), os, series)
                     standing = advise(CATALOG, request, STANDINGS).targets[0].standing
                     assert standing in USABLE, (name, verdict)

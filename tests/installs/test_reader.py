@@ -8,7 +8,7 @@ import pytest
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.errors import UnreadableError
-from gfxctl.indexes.builds import Listing
+from gfxctl.indexes.builds import ChannelPages
 from gfxctl.indexes.companions import companions_of
 from gfxctl.indexes.simple import Index
 from tests.installs import live
@@ -110,7 +110,7 @@ def test_the_builds_of_a_channel_and_their_gpus(server):
     server.retag("amd_torch_device_gfx1399", "cp312-cp312-linux_x86_64")
     for name in ("torch-2.40.0+rocm10.9", "amd_torch_device_gfx110x-2.40.0+rocm10.9.0"):
         server.files[f"{name}-py3-none-any.whl"] = b""
-    (build,) = Listing(Index(server.url), PYTORCH, PYTORCH.file.channels["amd"]).builds()
+    (build,) = ChannelPages(Index(server.url), PYTORCH, PYTORCH.file.channels["amd"]).builds()
     assert build[:3] == ("2.40.0", "10.9.0", ("0.55.0", "2.30.0"))
     assert (build.pythons("linux"), build.pythons("windows")) == ([(3, 12)], [(3, 13)])
     whole = ([t for t in build.devices if build.pythons(os, [t])] for os in ("linux", "windows"))

@@ -177,7 +177,7 @@ def test_a_part_of_a_run_passes_on_its_doubt_but_not_its_versions(tree):
     whole, part = inquiry_of(tree), inquiry_of(tree.file(NODES))
     part.targets([])
     part.version("rocm")
-    whole.take_in(part)
+    whole.merge(part)
     assert (whole.context().doubt.code, whole.context().rocm) == ("unreadable-gpu", None)
 
 

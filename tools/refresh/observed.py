@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 import tomlkit
 
-from gfxctl.data.decoding import Misfit, decode, parse_toml
+from gfxctl.data.decoding import BadValue, decode, parse_toml
 from gfxctl.data.model import WORST_FIRST, Evidence, Oses, Sources, SpanEvidence, Status, Texts
 from gfxctl.target import sort_key
 from tools.toml_editing import table_of
@@ -131,8 +131,8 @@ def load(path: Path) -> Observed:
 def parsed(text: str, path: Path) -> Observed:
     try:
         return decode(Observed, parse_toml(text, path))
-    except Misfit as misfit:
-        raise misfit.in_file(path) from None
+    except BadValue as error:
+        raise error.in_file(path) from None
 
 
 def load_source(data: Path, source: str) -> dict[str, Observed]:

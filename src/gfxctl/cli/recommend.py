@@ -9,7 +9,7 @@ from gfxctl.cli.call import CONFIG, MACHINE, Call, sharing
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.programs import load_ways
 from gfxctl.output.recommend import show
-from gfxctl.reports.recommend import Format, recommend
+from gfxctl.reports.recommend import RecommendFormat, recommend
 
 _PACKAGES = list(Catalog().packages())
 
@@ -42,7 +42,7 @@ def command(
         ),
     ],
     form: Annotated[
-        Format | None,
+        RecommendFormat | None,
         typer.Option(
             "--format",
             metavar="FORMAT",

@@ -8,7 +8,7 @@ import typer
 
 from gfxctl.cli import options as o
 from gfxctl.cli.call import CONFIG, MACHINE, MEASURES, VERSIONS, Call, sharing
-from gfxctl.output.support import Format, show
+from gfxctl.output.support import SupportFormat, show
 from gfxctl.reports.support import Support, support
 from gfxctl.run.inquiry import Inquiry
 
@@ -26,7 +26,7 @@ def command(
         typer.Option("--all", help="For one GPU on a terminal, show every row and not a summary."),
     ] = False,
     output_format: Annotated[
-        Format,
+        SupportFormat,
         typer.Option("--format", case_sensitive=False, help="markdown suits a job summary."),
     ] = "text",
 ) -> None:

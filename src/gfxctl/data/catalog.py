@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from gfxctl.data.builds import Package, PackageFile
-from gfxctl.data.decoding import Misfit, decode, parse_toml
+from gfxctl.data.decoding import BadValue, decode, parse_toml
 from gfxctl.data.model import (
     COMPILER,
     HARDWARE,
@@ -29,7 +29,7 @@ from gfxctl.version import Version
 from gfxctl.wording import did_you_mean, quoted
 
 if TYPE_CHECKING:
-    from gfxctl.data.products import Products
+    from gfxctl.data.products import ProductNames
 
 DATA = Path(__file__).parent
 COMPUTED = "computed"  # the tables that tools/refresh makes from the observed files
@@ -74,8 +74,8 @@ class Catalog:
             path = self.folder / f"{name}.toml"
             try:
                 return decode(kind, self._values(name), path.stem, self.sources)
-            except Misfit as misfit:
-                raise misfit.in_file(path) from None
+            except BadValue as error:
+                raise error.in_file(path) from None
 
         return self._once(f"{name}.toml", read)
 
@@ -150,10 +150,10 @@ class Catalog:
         return self.product_names.products
 
     @property
-    def product_names(self) -> "Products":
-        from gfxctl.data.products import Products, ProductsFile
+    def product_names(self) -> "ProductNames":
+        from gfxctl.data.products import ProductNames, ProductsFile
 
-        return self._once("products", lambda: Products(self.load("products", ProductsFile)))
+        return self._once("products", lambda: ProductNames(self.load("products", ProductsFile)))
 
     @cached_property
     def groups(self) -> Mapping[str, Group]:

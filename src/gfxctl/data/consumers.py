@@ -36,7 +36,7 @@ class Part(NamedTuple):
     hazards: tuple[Hazard, ...] = ()
 
 
-class Note(NamedTuple):
+class ConsumerNote(NamedTuple):
     text: str
     only_with_several: bool = False
     targets: Texts = ()  # it is for lists with one of these; none means any list
@@ -78,7 +78,7 @@ class Consumer(NamedTuple):
     limits: Annotated[tuple[Limit, ...], "limit"] = ()
     compute_units: ComputeUnits | None = None
     parts: Annotated[tuple[Part, ...], "part"] = ()
-    notes: Annotated[tuple[Note, ...], "note"] = ()
+    notes: Annotated[tuple[ConsumerNote, ...], "note"] = ()
 
 
 class SpackTargets(NamedTuple):

@@ -27,14 +27,14 @@ _T = TypeVar("_T")
 _Reader = Callable[[Any, str, Mapping[str, str]], Any]  # of a value, its key and the URLs by name
 
 
-class Misfit(InputError):
+class BadValue(InputError):
     """A wrong value. Its `key` grows as the error passes out of each table."""
 
     def __init__(self, problem: str, hint: str | None = None, key: str = "") -> None:
         super().__init__("bad-config", problem, hint)
         self.key = key
 
-    def under(self, key: str) -> "Misfit":
+    def under(self, key: str) -> "BadValue":
         self.key = key + "." * (self.key[:1] not in "[") + self.key
         return self
 
@@ -47,8 +47,8 @@ def under(key: str) -> Iterator[None]:
     """For checks of what is in the table `key`."""
     try:
         yield
-    except Misfit as misfit:
-        raise misfit.under(key) from None
+    except BadValue as error:
+        raise error.under(key) from None
 
 
 def parse_toml(text: str, file: Path) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def parse_toml(text: str, file: Path) -> dict[str, Any]:
 
 
 def decode(kind: type[_T], value: object, name: str = "", urls: Mapping[str, str] = {}) -> _T:
-    """Raises Misfit."""
+    """Raises BadValue."""
     return cast("_T", _reader(kind)(value, name, urls))  # type: ignore[arg-type]
 
 
@@ -74,13 +74,13 @@ def text(value: object, *_: object) -> str:
 def size(value: object) -> int:
     words = "a whole number from 1 to 2147483647, without quotes"
     if not 0 < (number := _exactly(int, words, value)) < 2**31:
-        raise Misfit(f"is {number}.", f"It must be {words}.")
+        raise BadValue(f"is {number}.", f"It must be {words}.")
     return number
 
 
 def version(value: object, parse: Callable[[str], Version] = parse_version) -> Version:
     if type(value) in (int, float):
-        raise Misfit(
+        raise BadValue(
             "is a number, and as a number 7.10 is the same as 7.1.",
             'Put the version in quotes, as in "7.10".',
         )
@@ -88,12 +88,12 @@ def version(value: object, parse: Callable[[str], Version] = parse_version) -> V
     try:
         return parse(written)
     except InputError as error:
-        raise Misfit(f"is wrong: {error.message}", error.hint) from None
+        raise BadValue(f"is wrong: {error.message}", error.hint) from None
 
 
 def _exactly(kind: type[_T], words: str, value: object) -> _T:
     if type(value) is not kind:
-        raise Misfit(f"is {quoted(str(value))}.", f"It must be {words}.")
+        raise BadValue(f"is {quoted(str(value))}.", f"It must be {words}.")
     return value
 
 
@@ -122,7 +122,7 @@ def _reader(kind: Any) -> _Reader:
 def _choice(choices: tuple[str, ...], value: object, *_: object) -> object:
     if value in choices or (value := text(value).strip().lower()) in choices:
         return value
-    raise Misfit(f"is {quoted(str(value))}.", f"It must be one of {', '.join(choices)}.")
+    raise BadValue(f"is {quoted(str(value))}.", f"It must be one of {', '.join(choices)}.")
 
 
 def _url(value: object, _: str, urls: Mapping[str, str]) -> str:
@@ -131,16 +131,16 @@ def _url(value: object, _: str, urls: Mapping[str, str]) -> str:
         if source.startswith(("https://", "http://")):
             return source
         problem = f"names {quoted(name)}, which is no URL and is not in sources.txt."
-        raise Misfit(problem, did_you_mean(name, urls))
+        raise BadValue(problem, did_you_mean(name, urls))
     if bool(ref) != ("{}" in url):
-        raise Misfit(f"must write {name} {'without' if ref else 'with'} @REF.")
+        raise BadValue(f"must write {name} {'without' if ref else 'with'} @REF.")
     return url.replace("{}", ref)
 
 
 def _range(start: Version | None, end: Version | None) -> Range:
     if start and end and (start >= end or start.line != end.line):
         hint = "`from` is the first version inside the range and `until` the first outside it."
-        raise Misfit(f"is {end}, which does not follow from = {start}.", hint, "until")
+        raise BadValue(f"is {end}, which does not follow from = {start}.", hint, "until")
     return Range(start, end)
 
 
@@ -151,14 +151,14 @@ def _items(kind: Any, read: _Reader, value: Any, key: str, urls: Mapping[str, st
         value = [value]
     if kind is str:  # most of the data, so no item is read by itself
         if not set(map(type, value)) <= {str}:
-            raise Misfit(f"is {quoted(str(value))}.", "It must be a list of quoted texts.")
+            raise BadValue(f"is {quoted(str(value))}.", "It must be a list of quoted texts.")
         return tuple(value)
     items = []
     try:
         for item in value:
             items.append(read(item, key, urls))
-    except Misfit as misfit:
-        raise misfit.under(f"[{len(items) + 1}]") from None
+    except BadValue as error:
+        raise error.under(f"[{len(items) + 1}]") from None
     return tuple(items)
 
 
@@ -167,8 +167,8 @@ def _by_name(read: _Reader, value: object, _: str, urls: Mapping[str, str]) -> A
     for key, item in _exactly(dict, "a table", value).items():
         try:
             found[key] = read(item, key, urls)
-        except Misfit as misfit:
-            raise misfit.under(key) from None
+        except BadValue as error:
+            raise error.under(key) from None
     return found
 
 
@@ -195,16 +195,16 @@ def _model(model: Any) -> _Reader:
             for key, item in table.items():
                 if key not in readers:
                     hint = did_you_mean(key, readers) or f"The keys here are {', '.join(readers)}."
-                    raise Misfit("is not a known key.", hint)
+                    raise BadValue("is not a known key.", hint)
                 field, reader = readers[key]
                 values[field] = reader(item, key, urls)
             for key in required:
                 if key not in table:
-                    raise Misfit("is missing.", "Add it.")
+                    raise BadValue("is missing.", "Add it.")
                 if table[key] == []:
-                    raise Misfit("is empty.", "Give it at least one entry.")
-        except Misfit as misfit:
-            raise misfit.under(key) from None
+                    raise BadValue("is empty.", "Give it at least one entry.")
+        except BadValue as error:
+            raise error.under(key) from None
         if bounded is not None:
             values[bounded] = _range(values.pop("from", None), values.pop("until", None))
         return values[""] if model is Range else model(**values)

@@ -5,7 +5,7 @@ from string import Formatter
 from typing import Annotated, Literal, NamedTuple
 
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.decoding import Misfit, Name, decode
+from gfxctl.data.decoding import BadValue, Name, decode
 from gfxctl.data.model import Sources, Texts
 from gfxctl.findings import Severity
 
@@ -34,7 +34,7 @@ class Cause(NamedTuple):
 
 def _cause(name: object) -> Cause:
     if (cause := load_causes().get(str(name))) is None:
-        raise Misfit(f"names {name}, which is not in causes.toml.")
+        raise BadValue(f"names {name}, which is not in causes.toml.")
     return cause
 
 

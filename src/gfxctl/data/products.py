@@ -37,7 +37,7 @@ _PARTNERS_WORDS = (
 _CHIP_AND_BOARDS = r"([^\[\]]+)\[([^\[\]]+)\]"  # pci.ids: "Navi 21 [Radeon RX 6800]"
 
 
-class Found(NamedTuple):
+class ProductMatch(NamedTuple):
     """A name's targets: one, several if it is ambiguous, none if it names no GPU in particular."""
 
     targets: tuple[str, ...]
@@ -84,13 +84,13 @@ class ProductsFile(NamedTuple):
     others: Mapping[str, Texts]
 
 
-class Products:
+class ProductNames:
     """`products` and `others` hold names by target; `others` are chips and series."""
 
     def __init__(self, file: ProductsFile) -> None:
         self.products, self.others = file.products, file.others
 
-    def find(self, name: str) -> Found | None:
+    def find(self, name: str) -> ProductMatch | None:
         """What the whole of `name` stands for, or None if it is not known."""
         name = " ".join(re.sub(_MARKS, " ", name.lower()).split())
         if parts := re.fullmatch(_CHIP_AND_BOARDS, name):
@@ -111,18 +111,18 @@ class Products:
     def is_brand(word: str) -> bool:
         return word in _BRANDS
 
-    def _plain(self, name: str) -> Found | None:
+    def _plain(self, name: str) -> ProductMatch | None:
         if self.is_brand(name.rpartition(" ")[2]):  # That word starts the next name.
             return None
         typed = _Spelling.of(name)
         if typed.core in _ENDINGS and " " in name:  # "AMD Radeon Graphics"
-            return Found(())
+            return ProductMatch(())
         known = self._index.get(typed.core, ())
         fitting = [(d, each) for each in known if (d := typed.distance(each.spelling)) is not None]
         nearest = min((distance for distance, _ in fitting), default=0)
         return _found(each for distance, each in fitting if distance == nearest)
 
-    def _on_chip(self, chip: str, boards: str) -> Found | None:
+    def _on_chip(self, chip: str, boards: str) -> ProductMatch | None:
         """The board, if it is one with that chip, and else the chip, whatever its variant."""
         words = chip.replace("/", " ").split()
         for length in range(len(words), 0, -1):
@@ -146,7 +146,7 @@ class Products:
         return index
 
 
-def _found(entries: Iterable[_Entry]) -> Found | None:
+def _found(entries: Iterable[_Entry]) -> ProductMatch | None:
     """Of one target's names the plainest counts: "Ryzen AI 7 350" is not the PRO model."""
     entries = list(entries)
     if not entries:
@@ -160,4 +160,4 @@ def _found(entries: Iterable[_Entry]) -> Found | None:
             bool(each.spelling.memory),
         ),
     )
-    return Found(targets, plainest.product if len(targets) == 1 else None)
+    return ProductMatch(targets, plainest.product if len(targets) == 1 else None)

@@ -13,7 +13,7 @@ class Replacement(NamedTuple):
     sources: Sources
 
 
-class Row(NamedTuple):
+class ReplacementRule(NamedTuple):
     names: Texts
     advice: str  # may hold {code}
     sources: Sources
@@ -31,13 +31,13 @@ class Row(NamedTuple):
 class Replacements(NamedTuple):
     shuffles_64_lanes: Texts
     sources: Sources
-    barrier: tuple[Row, ...]
-    wait: tuple[Row, ...]
-    permute: tuple[Row, ...]
-    renamed: tuple[Row, ...]
+    barrier: tuple[ReplacementRule, ...]
+    wait: tuple[ReplacementRule, ...]
+    permute: tuple[ReplacementRule, ...]
+    renamed: tuple[ReplacementRule, ...]
 
     @property
-    def rows(self) -> tuple[Row, ...]:
+    def rows(self) -> tuple[ReplacementRule, ...]:
         return (*self.barrier, *self.wait, *self.permute, *self.renamed)
 
 

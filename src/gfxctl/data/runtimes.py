@@ -10,7 +10,7 @@ Series = tuple[int, int]
 OPEN: Series = (9999, 0)
 
 
-class Row(NamedTuple):
+class RuntimeFact(NamedTuple):
     name: str
     start: Series
     end: Series
@@ -18,7 +18,7 @@ class Row(NamedTuple):
 
 
 @cache
-def rows() -> tuple[Row, ...]:
+def rows() -> tuple[RuntimeFact, ...]:
     def series(text: str) -> Series:
         major, _, minor = text.partition(".")
         return (int(major), int(minor)) if text else OPEN
@@ -27,7 +27,7 @@ def rows() -> tuple[Row, ...]:
     for name, rest in pairs("runtimes.txt"):
         span, *targets = rest.split()
         start, _, end = span.partition("-")
-        found.append(Row(name, series(start), series(end), tuple(targets)))
+        found.append(RuntimeFact(name, series(start), series(end), tuple(targets)))
     return tuple(found)
 
 

@@ -55,7 +55,7 @@ class Way(NamedTuple):
     then: Texts = ()  # in place of the program's
 
 
-class Note(NamedTuple):
+class WayNote(NamedTuple):
     """What holds beside a way, or in place of one, if it does for one of the GPUs."""
 
     sources: Sources
@@ -77,4 +77,4 @@ class Ways(NamedTuple):
     package: str = ""  # of the table of builds: ROCm comes with it
     oldest_package: Version | None = None
     integrated: Integrated | None = None
-    notes: Annotated[tuple[Note, ...], "note"] = ()
+    notes: Annotated[tuple[WayNote, ...], "note"] = ()

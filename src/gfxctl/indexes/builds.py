@@ -12,10 +12,10 @@ from gfxctl.data.builds import Channel, Package, Python
 from gfxctl.data.model import Os
 from gfxctl.errors import UnreadableError
 from gfxctl.indexes.companions import companions_of
-from gfxctl.indexes.simple import PYTHONS, File, Index
+from gfxctl.indexes.simple import PYTHONS, Index, IndexFile
 from gfxctl.target import is_processor
 
-Pins = Mapping[str, list[File]]  # "torch==2.15.0+rocm10.2.0" and its files, which may be none
+Pins = Mapping[str, list[IndexFile]]  # "torch==2.15.0+rocm10.2.0" and its files, which may be none
 
 _SDK_DEVICE = "rocm-sdk-device-"
 _SDK = ("rocm", "rocm-sdk-core", "rocm-sdk-libraries")  # what every device package works with
@@ -29,7 +29,7 @@ _FAMILIES = {
 _NUMBER = r"\d{1,4}\.\d{1,4}(?:\.\d{1,4}){0,2}(?:(?:a|b|rc)\d{1,9})?"
 
 
-class Published(NamedTuple):
+class PublishedBuild(NamedTuple):
     """A build as the index has it. It can be installed where `pythons` is not empty."""
 
     name: str  # its own version, without the ROCm
@@ -60,7 +60,7 @@ class Published(NamedTuple):
         return sorted(each for each in found if first <= each <= last)
 
 
-class Listing:
+class ChannelPages:
     """One channel on one index. It reads the page of every GPU, so as to give none away.
 
     `targets` are asked about where the root page names no device packages.
@@ -71,7 +71,7 @@ class Listing:
     ) -> None:
         self.index, self.package, self.channel = index, package, channel
         self._known = [each for each in package.builds if each.channel.name == channel.name]
-        self._files: dict[str, dict[Version, list[File]]] = {}
+        self._files: dict[str, dict[Version, list[IndexFile]]] = {}
         # A project, its version, and the start of its device packages' names, as templates.
         self._templates = [_parts(each) for each in channel.requirements]
         self._templates.sort(key=lambda each: "{0}" not in each[1])
@@ -91,7 +91,7 @@ class Listing:
             names = (*self.targets, *_FAMILIES)
             index.read_ahead([*_SDK, *(p + n for p in {*prefixes, _SDK_DEVICE} for n in names)])
 
-    def builds(self) -> list[Published]:
+    def builds(self) -> list[PublishedBuild]:
         """Every build of which the first project has a file, whole or not."""
         found = sorted(set(self._versions(0)))
         built = []
@@ -106,11 +106,11 @@ class Listing:
             built += [self.build(n, rocm, (v,) if v else paired[n]) for n, v in own]
         return built
 
-    def build(self, name: str, rocm: str, companions: Sequence[str] | None) -> Published:
+    def build(self, name: str, rocm: str, companions: Sequence[str] | None) -> PublishedBuild:
         """What the index has of the build with these versions."""
         versions = (name, *(companions or ()))
-        pins: dict[str, list[File]] = {}
-        devices: dict[str, dict[str, list[File]]] = {each: {} for each in self.targets}
+        pins: dict[str, list[IndexFile]] = {}
+        devices: dict[str, dict[str, list[IndexFile]]] = {each: {} for each in self.targets}
         for project, template, prefix in self._templates:
             with suppress(IndexError):  # a build may lack its last companion
                 version = template.format(*versions, rocm=rocm)
@@ -127,9 +127,11 @@ class Listing:
         same = (each for each in rows if (each.name, each.rocm_name) == (name, rocm))
         usual = next(same, rows[0]).pythons("linux")
         companions = None if companions is None else tuple(companions)
-        return Published(name, rocm, companions, pins, devices, usual, self.channel.has_devices)
+        return PublishedBuild(
+            name, rocm, companions, pins, devices, usual, self.channel.has_devices
+        )
 
-    def _by_version(self, project: str) -> dict[Version, list[File]]:
+    def _by_version(self, project: str) -> dict[Version, list[IndexFile]]:
         """Only `rocm` is meant to be built from its sdist."""
         if project not in self._files:
             self._files[project] = {}
@@ -138,7 +140,7 @@ class Listing:
                     self._files[project].setdefault(each.version, []).append(each)
         return self._files[project]
 
-    def _pin(self, project: str, version: str) -> dict[str, list[File]]:
+    def _pin(self, project: str, version: str) -> dict[str, list[IndexFile]]:
         """A pin that ends in .* is for the post-releases on PyPI."""
         listed = self._by_version(project)
         found = [Version(version.removesuffix(".*"))]

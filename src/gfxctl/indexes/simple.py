@@ -28,7 +28,7 @@ _T = TypeVar("_T")
 warnings.simplefilter("ignore", simple.APIVersionWarning)  # a minor version only adds fields
 
 
-class File(NamedTuple):
+class IndexFile(NamedTuple):
     """A wheel, or an sdist, which has no tags. Its URL and hash are the index's own text."""
 
     name: str
@@ -85,7 +85,7 @@ class Index:
         self.statuses: set[int] = set()  # of the replies so far
         self.session = requests.Session()
         self.session.headers["User-Agent"] = "gfxctl"
-        self._files: dict[str, list[File]] = {}
+        self._files: dict[str, list[IndexFile]] = {}
         if parts.username:
             sign = requests.auth.HTTPBasicAuth(
                 unquote(parts.username), unquote(parts.password or "")
@@ -103,11 +103,11 @@ class Index:
 
         return self._read(self.url, names)
 
-    def files(self, project: str) -> list[File]:
+    def files(self, project: str) -> list[IndexFile]:
         """Yanked ones and placeholders too: see `is_build`. An absent project has none."""
         name = utils.canonicalize_name(project)
 
-        def files(text: str, kind: str, base: str) -> list[File]:
+        def files(text: str, kind: str, base: str) -> list[IndexFile]:
             listed = simple.parse_project_details(text, kind, name)["files"]
             return list(filter(None, (_file(name, each, base) for each in listed)))
 
@@ -159,7 +159,7 @@ def unreadable(url: str, why: str) -> UnreadableError:
     return UnreadableError("index-unreadable", f"{url} could not be read: {why}.")
 
 
-def _file(project: str, entry: Any, base: str) -> File | None:
+def _file(project: str, entry: Any, base: str) -> IndexFile | None:
     """None for what is not a wheel or an sdist of the project."""
     name: str = entry["filename"]
     own: frozenset[tags.Tag] = frozenset()
@@ -174,7 +174,7 @@ def _file(project: str, entry: Any, base: str) -> File | None:
         return None
     if owner != project:
         return None
-    return File(
+    return IndexFile(
         name,
         version,
         own,

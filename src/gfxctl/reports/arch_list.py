@@ -55,7 +55,7 @@ def arch_list(
     refusal = refusal_of(chosen.doubt, sifted, allow_empty)
     if variable == VARIABLE and not refusal:
         _warn_of_whole_build(run, sifted)
-    inquiry.take_in(run, versions=True)
+    inquiry.merge(run, versions=True)
     value = "" if refusal or chosen.doubt else spell(names)
     return ArchList(names, value, sifted.dropped + sifted.misspelt, sifted.uncertain, refusal)
 

@@ -41,7 +41,7 @@ def job_matrix(
             options = inputs.options._replace(rocm=release or inputs.options.rocm)
             run = Inquiry(inputs.part(options))
             lists.append(found := one_list(run, words))
-            inquiry.take_in(run)
+            inquiry.merge(run)
             named = inputs.config.lists.get(" ".join(words_of(words))) if by == "name" else None
             own = named.versions(inputs.config.versions) if named else Stated()
             rocm = release or own.rocm_as_written

@@ -22,14 +22,13 @@ from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.install_request import is_whole, wanted, wanted_pair, with_products
 from gfxctl.verdicts.installs.advice import Advice, advise
 from gfxctl.verdicts.installs.alternatives import Alternative
-from gfxctl.verdicts.installs.choosing import Request, Wanted
-from gfxctl.verdicts.installs.commands import Format as PackageFormat
-from gfxctl.verdicts.installs.commands import Install, dotted, steps_of
+from gfxctl.verdicts.installs.choosing import Request, VersionLimit
+from gfxctl.verdicts.installs.commands import Install, PackageFormat, dotted, steps_of
 from gfxctl.verdicts.installs.standings import TargetStanding
 from gfxctl.version import built_with, parse_version
 from gfxctl.wording import did_you_mean, joined, quoted
 
-Format = Literal[PackageFormat, ProgramFormat]
+RecommendFormat = Literal[PackageFormat, ProgramFormat]
 _F = TypeVar("_F", bound=str)
 
 
@@ -42,7 +41,7 @@ class Recommend(Refusable):
     version: str | None
     rocm: str | None
     python: str | None  # what the choice was made for, if any
-    format: Format
+    format: RecommendFormat
     command: str | None  # or the file's text
     index_url: str | None
     requirements: tuple[str, ...]
@@ -63,7 +62,7 @@ def recommend(
     inquiry: Inquiry,
     package: str,
     words: Sequence[str],
-    form: Format | None,
+    form: RecommendFormat | None,
     python: str | None,
     backend: Backend | None = None,
     *,
@@ -139,7 +138,7 @@ def _for_package(advice: Advice, request: Request, form: PackageFormat) -> Recom
 
 
 def _for_program(
-    catalog: Catalog, request: Request, given: Format | None, backend: Backend | None
+    catalog: Catalog, request: Request, given: RecommendFormat | None, backend: Backend | None
 ) -> Recommend:
     from gfxctl.verdicts.ways.advice import advise_program
     from gfxctl.verdicts.ways.steps import formats_of
@@ -204,7 +203,7 @@ def _known_name(catalog: Catalog, name: str) -> str:
     raise InputError("unknown-package", message, did_you_mean(name, [*packages, *programs]) or hint)
 
 
-def _format(given: Format | None, formats: Sequence[_F], subject: str) -> _F:
+def _format(given: RecommendFormat | None, formats: Sequence[_F], subject: str) -> _F:
     """The first of `formats` is the default."""
     for each in formats:
         if given in (None, each):
@@ -219,7 +218,9 @@ def _warn_unused(inquiry: Inquiry, name: str, **options: str | None) -> None:
         inquiry.warn(Notice("unused-option", message))
 
 
-def _limits(inquiry: Inquiry, name: str, text: str) -> tuple[Wanted | None, Wanted | None]:
+def _limits(
+    inquiry: Inquiry, name: str, text: str
+) -> tuple[VersionLimit | None, VersionLimit | None]:
     """The ROCm that the package must be for, and its own version. `text` is what was typed."""
     _, at, typed = text.strip().lower().partition("@")
     title, options = inquiry.catalog.package(name).title, inquiry.inputs.options
@@ -228,11 +229,11 @@ def _limits(inquiry: Inquiry, name: str, text: str) -> tuple[Wanted | None, Want
     if name != "pytorch":
         _warn_unused(inquiry, title, pytorch=options.pytorch)
     if at:
-        version = Wanted(parse_version(typed, f"{title} version"), is_whole(typed))
+        version = VersionLimit(parse_version(typed, f"{title} version"), is_whole(typed))
         if name == "rocm":
             return version, None
         if not options.rocm and (rocm := built_with(typed)):
-            return Wanted(rocm, is_whole(typed.partition("+")[2])), version
+            return VersionLimit(rocm, is_whole(typed.partition("+")[2])), version
         return wanted(inquiry, "rocm"), version
     return wanted_pair(inquiry) if name == "pytorch" else (wanted(inquiry, "rocm"), None)
 

@@ -17,7 +17,7 @@ from gfxctl.target import Target
 from gfxctl.verdicts.questions import Kind, Question
 
 if TYPE_CHECKING:
-    from gfxctl.run.node_groups import NodeGroup
+    from gfxctl.run.node_groups import SimilarNodes
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def support(inquiry: Inquiry, targets: Sequence[str], components: Sequence[str])
     return _support(inquiry, targets, components)
 
 
-def _side_by_side(answers: Sequence[tuple[NodeGroup, Support]]) -> Support:
+def _side_by_side(answers: Sequence[tuple[SimilarNodes, Support]]) -> Support:
     """A target comes once for each answer that it has in the cluster."""
     from gfxctl.host.cluster.node_names import folded
 

@@ -17,7 +17,7 @@ from gfxctl.run.selection import TargetChoice, TargetWords, choose_targets, targ
 from gfxctl.run.versions import (
     Choice,
     OsChoice,
-    Project,
+    RocmOrPytorch,
     VersionChoice,
     choose_versions,
     from_flags,
@@ -137,7 +137,7 @@ class Inquiry:
         named = lists.get(" ".join(words).strip().lower())
         return Inquiry(self.inputs, named) if named else self
 
-    def take_in(self, part: Inquiry, *, versions: bool = False, but: Container[str] = ()) -> None:
+    def merge(self, part: Inquiry, *, versions: bool = False, but: Container[str] = ()) -> None:
         """Record what a run within this one found. Of several, none's versions are this one's."""
         self.warn(*(each for each in part._warnings if each.code not in but))
         self._words, self._doubt = part._words, self._doubt or part._doubt
@@ -150,7 +150,7 @@ class Inquiry:
         config = self.inputs.config.versions
         return choose_versions(self.inputs, self.named.versions(config) if self.named else config)
 
-    def version(self, project: Project) -> Version:
+    def version(self, project: RocmOrPytorch) -> Version:
         self._rely_on(project)
         return self._relied_on[project].version
 
@@ -161,7 +161,7 @@ class Inquiry:
         self._os = choice
         return choice.name
 
-    def stated(self, project: Project) -> Choice | None:
+    def stated(self, project: RocmOrPytorch) -> Choice | None:
         """The version that was given or found, as against the default."""
         if getattr(self.versions, project).origin == "default":
             return None

@@ -5,23 +5,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gfxctl.run.inquiry import Inquiry
-from gfxctl.run.versions import Project
+from gfxctl.run.versions import RocmOrPytorch
 from gfxctl.target import Target
-from gfxctl.verdicts.installs.choosing import Wanted
+from gfxctl.verdicts.installs.choosing import VersionLimit
 
 
-def wanted_pair(inquiry: Inquiry) -> tuple[Wanted | None, Wanted | None]:
+def wanted_pair(inquiry: Inquiry) -> tuple[VersionLimit | None, VersionLimit | None]:
     """The ROCm and the PyTorch. One such as 2.8.0+rocm6.4 gives both."""
     pytorch = wanted(inquiry, "pytorch")
     return wanted(inquiry, "rocm", or_labelled=pytorch is not None), pytorch
 
 
-def wanted(inquiry: Inquiry, project: Project, *, or_labelled: bool = False) -> Wanted | None:
+def wanted(
+    inquiry: Inquiry, project: RocmOrPytorch, *, or_labelled: bool = False
+) -> VersionLimit | None:
     """What is installed sets no limit: it is what the user means to replace."""
     choice = getattr(inquiry.versions, project)
     is_given = choice.origin in ("flag", "environment", "config")
     if is_given or (or_labelled and choice.origin == "pytorch"):
-        return Wanted(inquiry.version(project), is_whole(choice.typed))
+        return VersionLimit(inquiry.version(project), is_whole(choice.typed))
     return None
 
 

@@ -16,7 +16,7 @@ from gfxctl.wording import joined
 _T = TypeVar("_T")
 
 
-class NodeGroup(NamedTuple):
+class SimilarNodes(NamedTuple):
     """Nodes that get the same answers. `inquiry` is the run as if --from named only them."""
 
     machines: tuple[Machine, ...]
@@ -39,7 +39,7 @@ class NodeGroup(NamedTuple):
 
 def for_each_group(
     inquiry: Inquiry, ask: Callable[[Inquiry], _T], fewest: int = 2
-) -> list[tuple[NodeGroup, _T]]:
+) -> list[tuple[SimilarNodes, _T]]:
     """Each group with its answer; none, unless --from names nodes of at least `fewest` kinds.
 
     The groups' warnings and doubts, and the versions that they share, go into `inquiry`.
@@ -49,7 +49,7 @@ def for_each_group(
     contexts = [group.inquiry.context() for group in groups]
     defaults = {notice.code: notice for notice in _defaults(groups, contexts)}
     for group in groups:
-        inquiry.take_in(group.inquiry, but=defaults)
+        inquiry.merge(group.inquiry, but=defaults)
     inquiry.warn(*defaults.values())
     if len({each.rocm for each in contexts}) == 1 and contexts[0].rocm:
         inquiry.version("rocm")
@@ -60,7 +60,7 @@ def for_each_group(
     return answers
 
 
-def _defaults(groups: Sequence[NodeGroup], contexts: Sequence[Context]) -> Iterator[Notice]:
+def _defaults(groups: Sequence[SimilarNodes], contexts: Sequence[Context]) -> Iterator[Notice]:
     """One warning for each version that was not given, where the groups' own would differ."""
     untold = [
         (group, each.rocm.version)
@@ -78,7 +78,7 @@ def _defaults(groups: Sequence[NodeGroup], contexts: Sequence[Context]) -> Itera
         yield Notice("default-pytorch", message, "Choose one with --pytorch.")
 
 
-def _groups(inquiry: Inquiry, fewest: int) -> list[NodeGroup]:
+def _groups(inquiry: Inquiry, fewest: int) -> list[SimilarNodes]:
     fleet = inquiry.fleet()
     asked = [machine for machine in fleet.machines if machine.targets]
     kinds: dict[object, list[Machine]] = {}
@@ -93,7 +93,7 @@ def _groups(inquiry: Inquiry, fewest: int) -> list[NodeGroup]:
     groups = []
     for machines in kinds.values():
         inputs = inquiry.inputs.part(nodes=Fleet(tuple(machines), is_saved=True))
-        groups.append(NodeGroup(tuple(machines), Inquiry(inputs, inquiry.named)))
+        groups.append(SimilarNodes(tuple(machines), Inquiry(inputs, inquiry.named)))
     return groups
 
 

@@ -18,12 +18,12 @@ from gfxctl.version import Version, built_with, from_image, parse_rocm, parse_ve
 from gfxctl.wording import joined
 
 Origin = Literal["flag", "environment", "config", "installed", "saved", "pytorch", "default"]
-Project = Literal["rocm", "pytorch"]
+RocmOrPytorch = Literal["rocm", "pytorch"]
 
 _TITLES = {"rocm": "ROCm", "pytorch": "PyTorch"}
 _FOUND = ("installed", "saved", "default")
 _RANKS = ("flag", "environment", "config")
-_PARSERS: dict[Project, Callable[[str, str], Version]] = {
+_PARSERS: dict[RocmOrPytorch, Callable[[str, str], Version]] = {
     "rocm": parse_rocm,
     "pytorch": parse_version,
 }
@@ -77,7 +77,7 @@ class VersionChoice(NamedTuple):
 
 def from_flags(options: Options) -> dict[str, Choice]:
     """--rocm and --pytorch. A bad one is refused whether or not the answer would depend on it."""
-    flags: dict[Project, str | None] = {"rocm": options.rocm, "pytorch": options.pytorch}
+    flags: dict[RocmOrPytorch, str | None] = {"rocm": options.rocm, "pytorch": options.pytorch}
     return {
         project: _parsed(project, text, "flag")
         for project, text in flags.items()
@@ -115,7 +115,7 @@ def _is_built_for(pytorch: Choice | None, rocm: Version, find: Callable[[], Choi
     return own is not None and own.series == rocm.series
 
 
-def _parsed(project: Project, text: str, origin: Origin, where: str = "") -> Choice:
+def _parsed(project: RocmOrPytorch, text: str, origin: Origin, where: str = "") -> Choice:
     text = from_image(text, project)
     version = _PARSERS[project](text, f"{_TITLES[project]} version{where}")
     if project == "rocm":
@@ -123,7 +123,7 @@ def _parsed(project: Project, text: str, origin: Origin, where: str = "") -> Cho
     return Choice(as_labelled(Catalog(), version, text), origin, rocm=built_with(text), typed=text)
 
 
-def _given(inputs: Inputs, config: Stated, project: Project) -> Choice | None:
+def _given(inputs: Inputs, config: Stated, project: RocmOrPytorch) -> Choice | None:
     if flag := from_flags(inputs.options).get(project):
         return flag
     variable = f"GFXCTL_{project.upper()}"
@@ -161,7 +161,7 @@ def _os(inputs: Inputs, config: Stated) -> OsChoice:
     return OsChoice(names[0], "saved", problem) if names else OsChoice("linux", "default")
 
 
-def _found(inputs: Inputs, project: Project) -> Choice | None:
+def _found(inputs: Inputs, project: RocmOrPytorch) -> Choice | None:
     if inputs.options.saved:
         return _saved(inputs, project)
     if project == "pytorch":
@@ -203,7 +203,7 @@ def _overruled(inputs: Inputs, configured: Version, installed: Choice | None) ->
     )
 
 
-def _saved(inputs: Inputs, project: Project) -> Choice | None:
+def _saved(inputs: Inputs, project: RocmOrPytorch) -> Choice | None:
     machines = inputs.fleet.machines
     machines = tuple(machine for machine in machines if machine.gpus) or machines
     labels = {each.pytorch_version for each in machines if each.pytorch_version}
@@ -224,7 +224,7 @@ def _saved(inputs: Inputs, project: Project) -> Choice | None:
 
 
 def _default(
-    catalog: Catalog, project: Project, other: Choice | None = None, os: Os = "linux"
+    catalog: Catalog, project: RocmOrPytorch, other: Choice | None = None, os: Os = "linux"
 ) -> Choice:
     """The newest that goes with the other project's version, or else the newest of all."""
     version, goes_with, builder = catalog.releases(project).mainline()[-1], "", ""

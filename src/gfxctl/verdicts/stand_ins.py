@@ -7,19 +7,21 @@ from typing import Literal, NamedTuple
 from gfxctl.data.catalog import Catalog
 
 
-class Pair(NamedTuple):
+class StandInVerdict(NamedTuple):
     status: Literal["reported", "unreported", "risky", "bad"]
     reason: str
     sources: tuple[str, ...] = ()
 
 
-def judge_pair(gpu: str, stand_in: str, catalog: Catalog) -> Pair:
+def judge_pair(gpu: str, stand_in: str, catalog: Catalog) -> StandInVerdict:
     from gfxctl.data.stand_ins import load_stand_ins  # few runs meet an override
 
     known = load_stand_ins(catalog)
     for row in known.pairs:
         if gpu in row.gpus and stand_in in row.stand_ins:
-            return Pair(row.status, row.reason.format(gpu=gpu, stand_in=stand_in), row.sources)
+            return StandInVerdict(
+                row.status, row.reason.format(gpu=gpu, stand_in=stand_in), row.sources
+            )
     processors = (catalog.processors.get(name) for name in (gpu, stand_in))
     real, shown = (each.architecture if each else None for each in processors)
     # RDNA3.5 is of RDNA3's generation. The runtime itself compares the first of the three numbers.
@@ -27,12 +29,14 @@ def judge_pair(gpu: str, stand_in: str, catalog: Catalog) -> Pair:
     if differ or _numbers(gpu)[0] != _numbers(stand_in)[0]:
         which = f" ({shown}, not {real})" if differ else ""
         reason = f"That is another generation{which}: its code faults, and can crash the machine."
-        return Pair("bad", reason, known.across_generations)
+        return StandInVerdict("bad", reason, known.across_generations)
     if stand_in not in catalog.processors:
-        return Pair("risky", f"gfxctl knows no target {stand_in}.")
+        return StandInVerdict("risky", f"gfxctl knows no target {stand_in}.")
     if real and shown and real != shown:
-        return Pair("risky", f"{shown} and {real} differ, and gfxctl knows no report of this.")
-    return Pair("unreported", "gfxctl knows no report of whether this works.")
+        return StandInVerdict(
+            "risky", f"{shown} and {real} differ, and gfxctl knows no report of this."
+        )
+    return StandInVerdict("unreported", "gfxctl knows no report of whether this works.")
 
 
 def reported_stand_ins(gpu: str, status: str = "reported") -> list[str]:

@@ -10,7 +10,7 @@ from functools import partial
 from gfxctl.binary import ids
 from gfxctl.data.model import Os
 from gfxctl.indexes import builds
-from gfxctl.indexes.simple import File
+from gfxctl.indexes.simple import IndexFile
 from gfxctl.target import is_processor
 from tools.refresh.observed import Listing, Observed, Read, by_status, in_order
 from tools.refresh.packages import contents, jax
@@ -29,12 +29,12 @@ Devices = Mapping[Os, Mapping[str, Link]]  # one build's device wheels, by targe
 Offers = Iterator[tuple[str, list[Link], Callable[[], Observed]]]
 
 
-def source(axis: str, offers: Callable[[Reading, builds.Listing], Offers]) -> Source:
+def source(axis: str, offers: Callable[[Reading, builds.ChannelPages], Offers]) -> Source:
     def releases(visit: Visit) -> Iterator[NewRelease]:
         package, seen = visit.catalog.package(axis), set()
         for address in (STABLE, _OLDER) if visit.address == STABLE else (visit.address,):
             reading = Reading(visit, address)
-            listing = builds.Listing(reading.index, package, package.file.channels[_CHANNEL])
+            listing = builds.ChannelPages(reading.index, package, package.file.channels[_CHANNEL])
             if not (found := list(offers(reading, listing))):
                 raise unreadable(reading.index.url, f"has no release of {package.title}")
             for name, links, observe in found:
@@ -53,7 +53,7 @@ def _device_wheels(reading: Reading, prefix: str) -> dict[str, Devices]:
     for target in in_order(filter(is_processor, names)):
         if not index.files(prefix + target):
             raise unreadable(index.url, f"lists {prefix}{target}, but has no page for it")
-        by_version: dict[str, list[File]] = defaultdict(list)
+        by_version: dict[str, list[IndexFile]] = defaultdict(list)
         for file in index.files(prefix + target):
             by_version[str(file.version)].append(file)
         for version, files in by_version.items():
@@ -76,13 +76,13 @@ def _read_devices(
     return tuple(reads.values()), found
 
 
-def rocm_offers(reading: Reading, listing: builds.Listing) -> Offers:
+def rocm_offers(reading: Reading, listing: builds.ChannelPages) -> Offers:
     for rocm, devices in _device_wheels(reading, "rocm-sdk-device-").items():
         if is_release(rocm):
             yield rocm, _links(devices), partial(_rocm, reading, listing, rocm, devices)
 
 
-def _rocm(reading: Reading, listing: builds.Listing, rocm: str, devices: Devices) -> Observed:
+def _rocm(reading: Reading, listing: builds.ChannelPages, rocm: str, devices: Devices) -> Observed:
     def examine(wheel: Wheel) -> Found:
         code = wheel.device_code(lambda name: name.endswith(".kpack") or contents.library_of(name))
         return contents.in_libraries(code, reading.members)
@@ -107,13 +107,13 @@ def _rocm(reading: Reading, listing: builds.Listing, rocm: str, devices: Devices
     return Observed("rocm", rocm, reads, lists=tuple(lists), builds=rows)
 
 
-def _releases(listing: builds.Listing) -> Iterator[tuple[str, builds.Published]]:
+def _releases(listing: builds.ChannelPages) -> Iterator[tuple[str, builds.PublishedBuild]]:
     for build in listing.builds():
         if is_release(build.name) and is_release(build.rocm):
             yield f"{build.name}+rocm{build.rocm}", build
 
 
-def pytorch_offers(reading: Reading, listing: builds.Listing) -> Offers:
+def pytorch_offers(reading: Reading, listing: builds.ChannelPages) -> Offers:
     wheels = _device_wheels(reading, "amd-torch-device-")
     for version, build in _releases(listing):
         oses = [os for os in PUBLISHED_FOR if reading.one_of(own_files(build), os)]
@@ -122,7 +122,7 @@ def pytorch_offers(reading: Reading, listing: builds.Listing) -> Offers:
 
 
 def _pytorch(
-    reading: Reading, listing: builds.Listing, build: builds.Published, devices: Devices
+    reading: Reading, listing: builds.ChannelPages, build: builds.PublishedBuild, devices: Devices
 ) -> Observed:
     def examine(wheel: Wheel) -> Found:
         """The loader finds an archive by the target in its name: torch/.kpack/torch_T.kpack."""
@@ -142,14 +142,14 @@ def _pytorch(
     return Observed("pytorch", build.name, reads, lists=tuple(lists), builds=rows)
 
 
-def jax_offers(reading: Reading, listing: builds.Listing) -> Offers:
+def jax_offers(reading: Reading, listing: builds.ChannelPages) -> Offers:
     for version, build in _releases(listing):
         if link := reading.one_of(own_files(build)):
             yield version, [link], partial(_jax, reading, listing, build, link)
 
 
 def _jax(
-    reading: Reading, listing: builds.Listing, build: builds.Published, link: Link
+    reading: Reading, listing: builds.ChannelPages, build: builds.PublishedBuild, link: Link
 ) -> Observed:
     read, targets = jax.measure(reading, link, link.url)
     targets = targets._replace(channel=_CHANNEL, rocm=rocm_range(build.rocm, False))

@@ -40,7 +40,7 @@ def _index(visit: Visit, rocm: str, outcomes: list[bool]) -> Iterator[NewRelease
             raise unreadable(reading.index.url, "no longer has torch")
         return
     package = visit.catalog.package("pytorch")
-    listing = builds.Listing(reading.index, package, package.file.channels[_CHANNEL])
+    listing = builds.ChannelPages(reading.index, package, package.file.channels[_CHANNEL])
     for build in listing.builds():
         is_wanted = is_release(build.name) and parse_version(build.name) >= _FIRST
         if is_wanted and build.rocm == rocm and (link := reading.one_of(own_files(build))):
@@ -49,7 +49,7 @@ def _index(visit: Visit, rocm: str, outcomes: list[bool]) -> Iterator[NewRelease
 
 
 def _observe(
-    reading: Reading, listing: builds.Listing, build: builds.Published, link: Link
+    reading: Reading, listing: builds.ChannelPages, build: builds.PublishedBuild, link: Link
 ) -> Observed:
     def examine(wheel: Wheel) -> Found:
         files = wheel.device_code(lambda name: name == _LIBRARY or name.startswith("torch/.kpack/"))

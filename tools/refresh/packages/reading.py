@@ -10,7 +10,7 @@ from packaging.version import Version
 from gfxctl.binary.limits import Refused
 from gfxctl.data.model import OSES, Texts
 from gfxctl.errors import GfxctlError, UnreadableError
-from gfxctl.indexes.simple import PYPI, File, Index
+from gfxctl.indexes.simple import PYPI, Index, IndexFile
 from gfxctl.wording import quoted
 from tools.refresh.observed import Built, Observed, Read
 from tools.refresh.packages.contents import Found
@@ -45,7 +45,7 @@ def apart(name: str, releases: Iterable[NewRelease]) -> Iterator[NewRelease]:
         yield NewRelease(name, fail)
 
 
-def link_of(file: File) -> Link:
+def link_of(file: IndexFile) -> Link:
     return Link(file.name, file.url, file.sha256 and file.sha256.lower(), file.size)
 
 
@@ -54,7 +54,7 @@ def is_release(version: object) -> bool:
     return re.fullmatch(r"\d{1,4}\.\d{1,4}\.\d{1,4}", str(version)) is not None
 
 
-def by_release(files: list[File]) -> dict[Version, list[File]]:
+def by_release(files: list[IndexFile]) -> dict[Version, list[IndexFile]]:
     """Final and post releases, the oldest first."""
     found = defaultdict(list)
     for file in sorted(files, key=lambda each: each.version):
@@ -85,7 +85,7 @@ class Reading:
         read = self._known.get(f"sha256:{link.sha256}" if link.sha256 else link.name)
         return read and read._replace(url=link.url)
 
-    def one_of(self, files: Iterable[File], os: str = "linux") -> Link | None:
+    def one_of(self, files: Iterable[IndexFile], os: str = "linux") -> Link | None:
         """The wheel that was read before, or else that for the lowest Python."""
         fitting = [each for each in files if each.is_build and each.tags and each.pythons(os)]
         fitting.sort(key=lambda each: each.name, reverse=True)  # a higher build number wins

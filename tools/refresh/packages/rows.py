@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from gfxctl.data.builds import Python
 from gfxctl.data.model import Os, Texts
-from gfxctl.indexes.builds import Listing, Published, unbroken
-from gfxctl.indexes.simple import File
+from gfxctl.indexes.builds import ChannelPages, PublishedBuild, unbroken
+from gfxctl.indexes.simple import IndexFile
 from gfxctl.verdicts.installs.commands import dotted
 from gfxctl.version import parse_version
 from tools.refresh.observed import Built
@@ -13,7 +13,7 @@ from tools.refresh.observed import Built
 PUBLISHED_FOR: tuple[Os, ...] = ("linux", "windows")
 
 
-def own_files(build: Published) -> list[File]:
+def own_files(build: PublishedBuild) -> list[IndexFile]:
     return next(iter(build.pins.values()))
 
 
@@ -29,7 +29,7 @@ def rocm_range(rocm: str, is_series: bool) -> Texts:
     return rocm, f"{major}.{minor}.{patch + 1}"
 
 
-def rows_of(listing: Listing, build: Published, oses: Iterable[Os]) -> tuple[Built, ...]:
+def rows_of(listing: ChannelPages, build: PublishedBuild, oses: Iterable[Os]) -> tuple[Built, ...]:
     """One row, with a command for those of `oses` on which all that it needs can be installed.
 
     A row without a command does not replace one that the data has.

@@ -19,7 +19,7 @@ from packaging.version import Version
 from gfxctl.binary.inventory import take_inventory
 from gfxctl.binary.limits import Refused
 from gfxctl.data.catalog import Catalog
-from gfxctl.indexes.simple import File
+from gfxctl.indexes.simple import IndexFile
 from gfxctl.target import Target
 from gfxctl.wording import quoted
 from tools.refresh.observed import Listing, Observed, Read, in_order
@@ -43,7 +43,7 @@ def releases(visit: Visit) -> Iterator[NewRelease]:
             yield NewRelease(str(version), partial(_observe, reading, version, files))
 
 
-def _observe(reading: Reading, version: Version, files: list[File]) -> Observed:
+def _observe(reading: Reading, version: Version, files: list[IndexFile]) -> Observed:
     runnable, work = set(tags.sys_tags()), reading.visit.work
     if not (link := reading.one_of(each for each in files if each.tags & runnable)):
         raise unreadable(reading.index.url, f"has no Triton {version} that this Python can run")

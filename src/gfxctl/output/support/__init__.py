@@ -10,11 +10,11 @@ from gfxctl.run.context import Context
 if TYPE_CHECKING:
     from gfxctl.reports.overview import Overview
 
-Format = Literal["text", "markdown"]
+SupportFormat = Literal["text", "markdown"]
 
 
 def show(
-    report: Support | Overview, context: Context, *, style: Format, whole: bool, why: bool
+    report: Support | Overview, context: Context, *, style: SupportFormat, whole: bool, why: bool
 ) -> None:
     if not isinstance(report, Support):
         from gfxctl.output.support import overview

@@ -278,7 +278,7 @@ def _as_named(inquiry: Inquiry, words: Sequence[str]) -> tuple[Target, ...]:
     inputs = inquiry.inputs
     apart = Inquiry(inputs.part(inputs.options._replace(saved=())), inquiry.named)
     targets = apart.targets(words).targets
-    inquiry.take_in(apart)
+    inquiry.merge(apart)
     return targets
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from gfxctl.binary.model import DeviceCode
 from gfxctl.reports.audit.required import Judgement, Shortfall, once
-from gfxctl.run.node_groups import NodeGroup
+from gfxctl.run.node_groups import SimilarNodes
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class AuditedGroup:
 
 
 def audited_group(
-    group: NodeGroup,
+    group: SimilarNodes,
     required: tuple[str, ...],
     found: Judgement,
     paths: Sequence[str],

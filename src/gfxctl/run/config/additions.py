@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, Literal, NamedTuple
 
 from gfxctl.data.catalog import Additions, Catalog
-from gfxctl.data.decoding import Bounds, Misfit, Name, decode, under
+from gfxctl.data.decoding import BadValue, Bounds, Name, decode, under
 from gfxctl.data.model import (
     COMPILER,
     HARDWARE,
@@ -90,13 +90,13 @@ def read_additions(config: Config, targets: object, components: object, rules: o
 
 def _processor(name: str, new: _NewTarget) -> Processor:
     if not is_processor(name):
-        raise Misfit("is not a target name.", "One looks like gfx1400.", name)
+        raise BadValue("is not a target name.", "One looks like gfx1400.", name)
     base = Catalog().shipped_processors.get(name) or Processor(Name(name), suffixes=SETTINGS)
     members = tuple(member.lower() for member in new.members)
     for member in members:
         if not is_processor(member) or Target(member).is_generic or not Target(name).is_generic:
             hint = "Only a generic target has members, and they are plain processors."
-            raise Misfit(f"cannot hold {quoted(member)}.", hint, f"{name}.members")
+            raise BadValue(f"cannot hold {quoted(member)}.", hint, f"{name}.members")
     suffixes = base.suffixes if new.suffixes is None else new.suffixes
     return base._replace(
         architecture=new.architecture or base.architecture,
@@ -111,7 +111,7 @@ def _among(key: str, texts: Texts, known: Collection[str]) -> Texts:
     for value in values:
         if value not in known:
             hint = did_you_mean(value, known) or f"It takes {', '.join(known)}."
-            raise Misfit(f"names {quoted(value)}, which is not known.", hint, key)
+            raise BadValue(f"names {quoted(value)}, which is not known.", hint, key)
     return values
 
 
@@ -119,11 +119,11 @@ def _processors(key: str, texts: Texts, names: TargetNames) -> Texts:
     try:
         targets = names.parse(texts)
     except InputError as error:
-        raise Misfit(f"is wrong: {error.message}", error.hint, key) from None
+        raise BadValue(f"is wrong: {error.message}", error.hint, key) from None
     for target in targets:
         if target.settings:
             problem = f"names {target}, but support is per processor."
-            raise Misfit(problem, f"Use {target.processor}.", key)
+            raise BadValue(problem, f"Use {target.processor}.", key)
     return tuple(target.processor for target in targets)
 
 
@@ -132,13 +132,13 @@ def _components(
 ) -> dict[str, Component]:
     tables = {name.lower(): each for name, each in tables.items()}
     if len(tables) > MAX_NEW_COMPONENTS:
-        raise Misfit(f"has more than {MAX_NEW_COMPONENTS} entries.", "Define fewer.")
+        raise BadValue(f"has more than {MAX_NEW_COMPONENTS} entries.", "Define fewer.")
     known = [*catalog.component_names, *tables]
     components = {}
     for name, new in tables.items():
         if not re.fullmatch(r"[a-z][a-z0-9]*(?:[-_][a-z0-9]+)*", name):
             hint = "Use letters, digits and single hyphens, starting with a letter."
-            raise Misfit("is not a component name.", hint, quoted(name))
+            raise BadValue("is not a component name.", hint, quoted(name))
         lists: dict[str, Any] = {
             status: _processors(f"{name}.{status}", getattr(new, status), names)
             for status in WORST_FIRST
@@ -170,16 +170,16 @@ def _refuse_cycles(catalog: Catalog) -> None:
         graph.prepare()
     except CycleError as error:
         circle = " -> ".join(name for name, _ in reversed(error.args[1]))
-        raise Misfit(f"has a circle of `requires`: {circle}.", "Take one step out.") from None
+        raise BadValue(f"has a circle of `requires`: {circle}.", "Take one step out.") from None
 
 
 def _rule(override: _Override, component: Component, names: TargetNames, file: str) -> Rule:
     versions = override.versions
     if component.axis == HARDWARE and versions != Range():
         problem = f"has no meaning: no version decides {component.name}."
-        raise Misfit(problem, "Leave it out.", "from" if versions.start else "until")
+        raise BadValue(problem, "Leave it out.", "from" if versions.start else "until")
     if not (reason := " ".join(override.reason.split())):
-        raise Misfit("is empty.", "Say why; every answer that it decides shows it.", "reason")
+        raise BadValue("is empty.", "Say why; every answer that it decides shows it.", "reason")
     reason = f"An override in {file} says: {reason.removesuffix('.')}."
     targets = _processors("targets", override.targets, names)
     oses = override.os or OSES

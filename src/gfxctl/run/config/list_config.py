@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Annotated, NamedTuple
 
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.decoding import Misfit, Name, decode, size, text
+from gfxctl.data.decoding import BadValue, Name, decode, size, text
 from gfxctl.data.model import Os, Texts
 from gfxctl.lists.findings import CODES
 from gfxctl.run.config.stated import PytorchKey, RocmKey, Stated, stated
@@ -23,13 +23,13 @@ def words_of(texts: Collection[str]) -> list[str]:
 def _filled(value: object) -> str:
     if not (written := text(value)).strip() or "\0" in written:
         hint = "`file` is a path from the config's folder, and `after` is text in that file."
-        raise Misfit("is empty, or is not text.", hint)
+        raise BadValue("is empty, or is not text.", hint)
     return written
 
 
 def _separator(value: object) -> str:
     if not re.fullmatch(r" ?(\\*[;,|]| ) ?", written := text(value)):
-        raise Misfit(f"is {quoted(written)}.", 'Use ";", ",", "|" or " ".')
+        raise BadValue(f"is {quoted(written)}.", 'Use ";", ",", "|" or " ".')
     return written
 
 
@@ -37,7 +37,7 @@ def _ignored(value: object) -> Texts:
     for word in (words := tuple(words_of(decode(Texts, value)))):
         if word not in CODES and not word.startswith("gfx"):
             hint = did_you_mean(word, CODES) or f"The codes are {', '.join(CODES)}."
-            raise Misfit(f"names {quoted(word)}, which is no code or target.", hint)
+            raise BadValue(f"names {quoted(word)}, which is no code or target.", hint)
     return words
 
 
@@ -54,7 +54,9 @@ def _places(value: object) -> tuple[ListPlace, ...]:
     is_one = isinstance(value, dict)
     places = (decode(ListPlace, value),) if is_one else decode(tuple[ListPlace, ...], value, "in")
     if any(place.skip and not place.after for place in places):
-        raise Misfit("has a place with `skip` and no `after`.", "Add `after`, or leave `skip` out.")
+        raise BadValue(
+            "has a place with `skip` and no `after`.", "Add `after`, or leave `skip` out."
+        )
     return places
 
 
@@ -91,10 +93,10 @@ def read_lists(value: object) -> dict[str, NamedList]:
         name = key.lower()
         if not re.fullmatch(r"[a-z][a-z0-9]*(?:[-_.][a-z0-9]+)*", name):
             hint = "Use letters, digits, hyphens and underscores, starting with a letter."
-            raise Misfit("is not a name for a list.", hint, quoted(key))
+            raise BadValue("is not a name for a list.", hint, quoted(key))
         if name in lists or not is_free_name(name, Catalog()):
             problem = "has the name of a target, a group or another list."
-            raise Misfit(problem, "Choose another name.", key)
+            raise BadValue(problem, "Choose another name.", key)
         lists[name] = definition._replace(name=Name(name))
     _refuse_loops(lists)
     return lists
@@ -111,7 +113,7 @@ def _refuse_loops(lists: Mapping[str, NamedList]) -> None:
             depths[name] = 1 + max((depths[inner] for inner in uses[name]), default=0)
     except CycleError as error:
         loop = " -> ".join(reversed(error.args[1]))
-        raise Misfit(f"has a loop: {loop}.", "Take one step out.") from None
+        raise BadValue(f"has a loop: {loop}.", "Take one step out.") from None
     if max(depths.values(), default=0) > MAX_DEPTH:
         problem = f"has lists within lists more than {MAX_DEPTH} deep."
-        raise Misfit(problem, "Name the targets more directly.")
+        raise BadValue(problem, "Name the targets more directly.")

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from gfxctl.data.decoding import Misfit, decode, parse_toml, size, under
+from gfxctl.data.decoding import BadValue, decode, parse_toml, size, under
 from gfxctl.errors import InputError, Notice
 from gfxctl.run.config.keys import FORMAT, Config, Keys
 from gfxctl.run.config.stated import stated
@@ -50,8 +50,8 @@ def load_config(path: Path) -> Config:
         )
     try:
         config = _decoded(path, _tools(file)["gfxctl"] if is_inside else file)
-    except Misfit as misfit:
-        raise (misfit.under("tool.gfxctl") if is_inside else misfit).in_file(path) from None
+    except BadValue as error:
+        raise (error.under("tool.gfxctl") if is_inside else error).in_file(path) from None
     unused = [key for key in file if is_inside and key != "tool"]
     if path.name == PYPROJECT or not unused or {"project", "build-system"} & set(unused):
         return config
@@ -61,14 +61,14 @@ def load_config(path: Path) -> Config:
 
 
 def _decoded(path: Path, table: Any) -> Config:
-    """Raises Misfit."""
+    """Raises BadValue."""
     if isinstance(table, dict):  # a later format may have other keys
         with under("format"):
             if size(table.get("format", FORMAT)) > FORMAT:
-                raise Misfit("is newer than this gfxctl reads.", "Upgrade gfxctl.")
+                raise BadValue("is newer than this gfxctl reads.", "Upgrade gfxctl.")
     keys = decode(Keys, table)
     if keys.targets == ():
-        raise Misfit("is empty.", "Give it at least one entry.", "targets")
+        raise BadValue("is empty.", "Give it at least one entry.", "targets")
     config = Config(path, keys.targets or (), stated(keys.rocm, keys.pytorch, keys.os))
     if (keys.lists, keys.lint) != ({}, {}):
         from gfxctl.run.config.list_config import LintSettings, read_lists

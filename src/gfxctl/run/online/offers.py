@@ -6,7 +6,7 @@ from functools import cache
 
 from gfxctl.data.builds import Build, BuildRow, Channel, Package
 from gfxctl.data.model import OS_TITLES
-from gfxctl.indexes.builds import Listing, Published, unbroken
+from gfxctl.indexes.builds import ChannelPages, PublishedBuild, unbroken
 from gfxctl.indexes.simple import PYPI, Index, unreadable
 from gfxctl.run.online.index_url import IndexUrl
 from gfxctl.verdicts.installs.choosing import Pick, Request, candidates, has_versions, is_within
@@ -26,7 +26,7 @@ class Offers:
     ) -> None:
         self._standings, self._package, self._given, self._gpus = standings, package, given, gpus
         self._index = cache(Index)
-        self._listings: dict[tuple[str, str], Listing] = {}
+        self._listings: dict[tuple[str, str], ChannelPages] = {}
         # Why a build was passed over, by its label.
         self.lacks: dict[tuple[Request, str], str] = {}
 
@@ -66,10 +66,10 @@ class Offers:
         own = install_of(build, "linux", ()).index_url or PYPI
         return self._given.whole if self._given else own
 
-    def _listing(self, channel: Channel, url: str) -> Listing:
+    def _listing(self, channel: Channel, url: str) -> ChannelPages:
         if (channel.name, url) not in self._listings:
             index = self._index(url)
-            listing = Listing(index, self._package, channel, self._gpus)
+            listing = ChannelPages(index, self._package, channel, self._gpus)
             if index.statuses == {403} and not index.projects():
                 raise unreadable(index.url, "it refuses every request")
             if self._given and not index.has_files and not index.projects():
@@ -93,7 +93,7 @@ class Offers:
                 if build := known.get((found.name, found.rocm)) or self._new(listing, found):
                     yield build
 
-    def _new(self, listing: Listing, found: Published) -> Build | None:
+    def _new(self, listing: ChannelPages, found: PublishedBuild) -> Build | None:
         """None without a ROCm or a torchvision, and for a pre-release on a channel of releases."""
         channel, rocm = listing.channel, version_or_none(found.rocm)
         is_early = re.search("[a-z]", found.name) and not channel.nightly
@@ -114,7 +114,7 @@ class Offers:
         found = listing.build(build.name, build.rocm_name, build.row.companions)
         if build.channel.from_pypi and not self._given:
             rest = build.channel._replace(requirements=build.channel.from_pypi)
-            beside = Listing(self._index(PYPI), self._package, rest).build(build.name, "", ())
+            beside = ChannelPages(self._index(PYPI), self._package, rest).build(build.name, "", ())
             found = found._replace(pins={**found.pins, **beside.pins})
         pythons = found.pythons(os, names)
         if in_data:

@@ -12,8 +12,8 @@ from gfxctl.data.remarks import Remark, Remarks, load_remarks
 from gfxctl.verdicts.installs.alternatives import Alternative, other_builds
 from gfxctl.verdicts.installs.choosing import Pick, Request, candidates, choose
 from gfxctl.verdicts.installs.commands import (
-    Format,
     Install,
+    PackageFormat,
     dotted,
     install_of,
     pythons_of,
@@ -32,7 +32,7 @@ class Advice(NamedTuple):
     sources: tuple[str, ...]  # of the build and its conditions
     build: Build | None = None  # it can be known without a command that installs it
 
-    def command(self, form: Format = "pip") -> str | None:
+    def command(self, form: PackageFormat = "pip") -> str | None:
         return written(self.install, form) if self.install else None
 
 

@@ -18,7 +18,7 @@ from gfxctl.verdicts.installs.standings import (
 from gfxctl.version import Version
 
 
-class Wanted(NamedTuple):
+class VersionLimit(NamedTuple):
     """A version, or unless `exact` the newest of its series: 2.9 takes 2.9.1; 2.9.0 does not."""
 
     version: Version
@@ -40,8 +40,8 @@ class Request(NamedTuple):
     package: str
     targets: tuple[Target, ...]
     os: Os = "linux"
-    rocm: Wanted | None = None
-    version: Wanted | None = None
+    rocm: VersionLimit | None = None
+    version: VersionLimit | None = None
     python: Python | None = None
     # The Python was found and not asked for, so where no build has it another one is offered.
     python_is_found: bool = False

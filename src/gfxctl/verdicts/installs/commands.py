@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from gfxctl.data.builds import Build, Python
 from gfxctl.data.model import Os
 
-Format = Literal["pip", "uv", "pyproject", "requirements"]
+PackageFormat = Literal["pip", "uv", "pyproject", "requirements"]
 
 
 class Install(NamedTuple):
@@ -47,13 +47,13 @@ def install_of(
     )
 
 
-def written(install: Install, form: Format) -> str:
+def written(install: Install, form: PackageFormat) -> str:
     if form == "pyproject":
         return _pyproject(install)
     return _requirements(install) if form == "requirements" else _command(install, form)
 
 
-def steps_of(install: Install, form: Format, python: Python | None) -> tuple[str, ...]:
+def steps_of(install: Install, form: PackageFormat, python: Python | None) -> tuple[str, ...]:
     """From nothing to installed. A step is a sentence, and on each further line what to copy."""
     text = written(install, form)
     if form == "pyproject":
@@ -94,7 +94,7 @@ def pythons_of(build: Build, os: Os) -> str:
     return " to ".join(map(dotted, dict.fromkeys(build.pythons(os))))
 
 
-def _command(install: Install, tool: Format) -> str:
+def _command(install: Install, tool: PackageFormat) -> str:
     """Double quotes keep these words whole in sh, zsh, fish, PowerShell and cmd.exe alike."""
     steps, start = [], "uv pip install" if tool == "uv" else "python -m pip install"
     if install.new_python:

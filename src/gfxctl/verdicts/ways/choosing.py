@@ -8,7 +8,7 @@ from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import YES, Os, Texts
 from gfxctl.data.programs import load_programs, load_ways
 from gfxctl.data.remarks import load_remarks
-from gfxctl.data.ways import Backend, Note, Way
+from gfxctl.data.ways import Backend, Way, WayNote
 from gfxctl.target import Target
 from gfxctl.verdicts.claims import Claim
 from gfxctl.verdicts.installs.advice import Advice, advise
@@ -55,7 +55,9 @@ class Router:
         found = (self._route(way, request._replace(targets=targets)) for way in ways)
         return sorted(filter(None, found), key=lambda route: bool(route.stand_in))
 
-    def notes(self, backend: Backend | None, targets: tuple[Target, ...], os: Os) -> Iterator[Note]:
+    def notes(
+        self, backend: Backend | None, targets: tuple[Target, ...], os: Os
+    ) -> Iterator[WayNote]:
         for note in self.facts.notes:
             is_for_way = os in note.oses and note.backend in (None, backend)
             if is_for_way and any(self._takes(note, each, os, None) for each in targets):
@@ -98,7 +100,7 @@ class Router:
         names = filter(None, (name, *reported_stand_ins(name), way.risky_stand_ins.get(name)))
         return next((n for n in names if self._takes(way, Target(n), "linux", way.rocm)), "")
 
-    def _takes(self, row: Way | Note, target: Target, os: Os, rocm: Version | None) -> bool:
+    def _takes(self, row: Way | WayNote, target: Target, os: Os, rocm: Version | None) -> bool:
         is_listed = not row.targets or self._is_named(row.targets, target)
         if not is_listed or self._is_named(row.but, target):
             return False
