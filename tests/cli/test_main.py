@@ -23,10 +23,14 @@ def test_help_has_examples_and_fits(gfxctl, command):
     assert max(map(len, text.splitlines())) <= 80
 
 
-def test_the_overview_cuts_no_summary_short(gfxctl):
-    summaries = gfxctl("--help").out.partition("Commands:")[2]
-    assert len(summaries.split("\n")[1:-1]) == len(COMMANDS)
-    assert "..." not in summaries
+def test_the_overview_groups_every_command_by_its_reader(gfxctl):
+    _, *groups = gfxctl("--help").out.partition("Commands:")[2].rstrip().split("\n\n")
+    rows = {each.split("\n")[0]: each.split("\n")[1:] for each in groups}
+    assert rows["If you own a GPU:"][0] == "  detect     Show the GPUs and the ROCm version."
+    assert rows["If you run builds or a cluster:"][0].startswith("  arch-list  ")
+    assert [row.split(None, 1) for own in rows.values() for row in own] == [
+        list(each) for each in COMMANDS.items()
+    ]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ def codes(run):
     [
         (["--rocm", "6.4", "--rocm=7.2"], "'7.2' is used and '6.4' is not"),
         (["--rocm", "7.2", "--format", "comma", "--format", "space"], "'comma' is not"),
+        (["--rocm", "7.2", "--strict", "--os", "wsl", "--os", "linux"], "'wsl' is not"),
         (["--rocm", "7.2", "--sysroot", ""], "--sysroot is empty"),
     ],
 )

@@ -8,15 +8,25 @@ import sys
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from gfxctl import __version__
-from gfxctl.cli.commands import COMMANDS, module_of
+from gfxctl.cli.commands import BY_READER, COMMANDS, module_of
 from gfxctl.data.rows import data_date
 
 _COMPLETION = "_GFXCTL_COMPLETE"
 _EXIT_USAGE = 2
 # Of its usage errors typer exports only this one, in every version that we take.
 _UsageError: Any = typer.BadParameter.__base__
+
+
+class _Overview(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        formatter.write("\nCommands:\n")
+        width = max(map(len, COMMANDS))
+        for reader, commands in BY_READER.items():
+            with formatter.section(reader):
+                formatter.write_dl([(name.ljust(width), line) for name, line in commands.items()])
 
 
 def _print_version(asked: bool) -> None:
@@ -37,11 +47,10 @@ def _root(
 
     \b
     Examples:
+      gfxctl detect
       gfxctl support "RX 7900 XTX"
-      gfxctl recommend pytorch
-      gfxctl lint
+      gfxctl lint --add gfx1201
       gfxctl arch-list 'gfx90a;gfx942;gfx1250' --for ck --rocm 7.14
-      gfxctl audit dist/*.whl --require gfx942
 
     Options follow the command. Exit codes: 0 yes, 1 no, 2 bad input, 3 cannot tell.
     """
@@ -50,6 +59,7 @@ def _root(
 def _application(arguments: list[str]) -> typer.Typer:
     is_command = bool(arguments) and arguments[0] in COMMANDS
     app = typer.Typer(
+        cls=_Overview,
         add_completion=not is_command,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -60,8 +70,8 @@ def _application(arguments: list[str]) -> typer.Typer:
         if name in arguments or _COMPLETION in os.environ:
             command = importlib.import_module(module_of(name, "cli")).command
             app.command(name, help=f"{COMMANDS[name]}\n\n{inspect.getdoc(command)}")(command)
-        else:  # the list of commands needs only its line
-            app.command(name, short_help=COMMANDS[name])(lambda: None)
+        else:  # only its name is needed, to suggest it for a misspelt one
+            app.command(name)(lambda: None)
     return app
 
 

@@ -48,8 +48,7 @@ def command(
         typer.Option(
             "--rocm",
             metavar="VERSION",
-            help="The ROCm version; several for --format matrix. Without it: GFXCTL_ROCM, the "
-            "config's, the installed, the newest.",
+            help=f"The ROCm version; several for --format matrix. {o.ROCM_DEFAULT}",
         ),
     ] = None,
     why: o.Why = False,

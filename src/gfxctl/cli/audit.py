@@ -54,9 +54,14 @@ Ignore = Annotated[
         "--ignore", metavar="PATTERN", help="Leave out files or folders of this name. It repeats."
     ),
 ]
+_Rocm = o.version(
+    "--rocm",
+    "The ROCm that must load the code. Without it: GFXCTL_ROCM, the config's, or that of a machine "
+    "which --from, --sysroot or native names. With none, only the targets count.",
+)
 
 
-@sharing(rocm=o.Rocm, **MACHINE, **CONFIG)
+@sharing(rocm=_Rocm, **MACHINE, **CONFIG)
 def command(
     call: Call,
     paths: Paths,

@@ -1,12 +1,16 @@
 """Gives each command the options that it shares with others."""
 
 import os.path
+import sys
 from collections.abc import Callable
 from inspect import Parameter, Signature, signature
 from typing import Any
 
+import typer
+
 from gfxctl.cli import options as o
 from gfxctl.cli.runner import Call as Call
+from gfxctl.cli.unused import unused_options
 from gfxctl.run.inputs import Options
 
 _Command = Callable[..., None]
@@ -28,11 +32,11 @@ def sharing(**shared: Any) -> Callable[[_Command], _Command]:
     """
 
     def decorate(function: _Command) -> _Command:
-        def command(as_json: bool, **values: Any) -> None:
+        def command(context: typer.Context, as_json: bool, **values: Any) -> None:
             given = {name: values.pop(name) for name in shared}
             words, saved = given.pop("targets", None) or [], tuple(given.pop("saved", None) or ())
-            name = function.__module__.rpartition(".")[2].replace("_", "-")
-            call = Call(name, Options(saved=saved, **given), as_json)
+            warnings = tuple(unused_options(context, sys.argv[1:]))
+            call = Call(context.info_name, Options(saved=saved, **given), as_json, (), warnings)
             function(call.with_words(words, _is_path), **values)
 
         defaults = {**Options._field_defaults, "targets": None, "saved": None, "as_json": False}
@@ -41,7 +45,8 @@ def sharing(**shared: Any) -> Callable[[_Command], _Command]:
             for name, kind in {**shared, "as_json": o.Json}.items()
         ]
         _, *own = signature(function).parameters.values()
-        vars(command)["__signature__"] = Signature([*own, *added])
+        context = Parameter("context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
+        vars(command)["__signature__"] = Signature([*own, *added, context])
         command.__doc__, command.__annotations__ = function.__doc__, {}
         return command
 

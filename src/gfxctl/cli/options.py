@@ -50,9 +50,8 @@ For = Annotated[
         autocompletion=_complete_component,
     ),
 ]
-Rocm = version(
-    "--rocm", "The ROCm version. Without it: GFXCTL_ROCM, the config's, the installed, the newest."
-)
+ROCM_DEFAULT = "Without it: GFXCTL_ROCM, the config's, the installed, the newest."
+Rocm = version("--rocm", f"The ROCm version. {ROCM_DEFAULT}")
 Pytorch = version(
     "--pytorch",
     "The PyTorch version; amd-2.12 is AMD's branch, and 2.8.0+rocm6.4 gives both versions. "

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from gfxctl import __version__
 from gfxctl.cli.commands import COMMANDS
-from gfxctl.cli.unused import unused_options
 from gfxctl.errors import (
     EXIT_BAD_INPUT,
     EXIT_BUG,
@@ -38,6 +37,7 @@ class Call(NamedTuple):
     options: Options = Options()
     as_json: bool = False
     targets: tuple[str, ...] = ()
+    warnings: tuple[Notice, ...] = ()  # about the command line itself
 
     def but(self, **options: Any) -> "Call":
         return self._replace(options=self.options._replace(**options))
@@ -61,7 +61,7 @@ class Call(NamedTuple):
         try:
             inquiry = Inquiry(Inputs(self.options, os.environ))
             inquiry = inquiry.at_list(self.targets) if at_list else inquiry
-            inquiry.warn(*unused_options(sys.argv[1:]))
+            inquiry.warn(*self.warnings)
             report = build(inquiry)
             code, error = report.exit_code, report.error
         except Exception as failure:

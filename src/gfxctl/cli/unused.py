@@ -2,28 +2,31 @@
 
 from collections.abc import Iterator, Sequence
 
+import typer
+from typer.core import TyperOption
+
 from gfxctl.errors import Notice
 from gfxctl.wording import quoted
 
-# These take one value, and typer keeps the last.
-SINGLE = (
-    *("--rocm", "--pytorch", "--os", "--sysroot", "--config", "--compiler", "--python"),
-    *("--format", "--var", "--baseline", "--output", "--wave-size"),
-    *("--add", "--like", "--retire"),
-)
-_ALIASES = {"-o": "--output", "--shell": "--format"}
 
-
-def unused_options(arguments: Sequence[str]) -> Iterator[Notice]:
+def unused_options(context: typer.Context, arguments: Sequence[str]) -> Iterator[Notice]:
+    """Of an option that takes one value, typer keeps the last."""
+    single = {
+        spelling: max(option.opts, key=len)
+        for option in context.command.params
+        if isinstance(option, TyperOption) and not option.is_flag
+        if not option.multiple or option.name == "rocm"
+        for spelling in option.opts
+    }
     given: dict[str, list[str]] = {}
     words = iter(arguments)
     for word in words:
         if word == "--":
             break
         name, equals, value = word.partition("=")
-        if (name := _ALIASES.get(name, name)) in SINGLE:
-            given.setdefault(name, []).append(value if equals else next(words, ""))
-    if "matrix" in map(str.lower, given.get("--format", [])[-1:]):  # it takes several
+        if name in single:
+            given.setdefault(single[name], []).append(value if equals else next(words, ""))
+    if "matrix" in map(str.lower, given.get("--format", [])[-1:]):  # it alone takes several
         given.pop("--rocm", None)
     for name, (*earlier, last) in given.items():
         if unused := [quoted(value) for value in dict.fromkeys(earlier) if value != last]:
