@@ -21,7 +21,7 @@ from pathlib import Path
 
 from gfxctl.data.builtins import BuiltinTable, load_table
 from gfxctl.source.preprocessor.files import Project
-from gfxctl.source.preprocessor.predefined import Build, Command, parse_define
+from gfxctl.source.preprocessor.predefined import Build, Builds, Command, parse_define
 from gfxctl.source.scanner import Scanner
 from gfxctl.source.walk import source_files
 from gfxctl.target import Target
@@ -97,7 +97,7 @@ def lines_for_one_compiler(ggml, major):
     table = BuiltinTable(tuple(each for each in load_table().compilers if each.major == major))
     project = Project(source_files([str(ggml / SOURCES)], {}), {})
     builds = [Build(Target(name), name, table.waves[name][0], {}) for name in TARGETS]
-    scanner = Scanner(project, table, builds, lambda *_: False)
+    scanner = Scanner(project, Builds(table, builds), lambda _: 0)
     folders = tuple(str(ggml / each) for each in INCLUDES)
     scanner.scan_all(Command(defines=tuple(map(parse_define, DEFINES)), folders=folders))
     return {

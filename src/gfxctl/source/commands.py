@@ -65,6 +65,8 @@ _ABOUT_OUTPUT = re.compile(
     re.VERBOSE,
 )
 
+_Options = list[tuple[str, str]]  # each with its value
+
 
 class Flags(NamedTuple):
     """What the build passes to the compiler."""
@@ -125,6 +127,24 @@ def read_database(given: str) -> list[Entry]:
 
 
 def _entry(item: object, home: Path) -> Entry:
+    words, directory, file = _fields(item)
+    folder = home / directory
+    path = os.path.realpath(folder / file)
+    start = next((n for n, word in enumerate(words[:3]) if _COMPILER.search(word)), 0)
+    is_hipcc = "hipcc" in Path(words[start]).name
+    given = [*_without_source(_expanded(words[start + 1 :], folder), folder, path)]
+    options = [*_options(given)]
+    targets, languages = _targets(options), _values(options, "-x")
+    is_hip = "hip" in languages or file.endswith(".hip") or (is_hipcc and not languages)
+    arguments = ["-O3"] if is_hipcc else []  # hipcc adds it to a command with no -O
+    kept = (flag for flag in _grouped(given) if not _ABOUT_OUTPUT.fullmatch(flag[0]))
+    arguments += (word for flag in kept for word in flag)
+    flags = _flags(options, folder)
+    return Entry(path, flags, targets, is_hip or bool(targets), str(folder), tuple(arguments))
+
+
+def _fields(item: object) -> tuple[list[str], str, str]:
+    """An entry's command as words, its directory and its file."""
     fields = item if isinstance(item, dict) else {}
     words = fields.get("arguments")
     if words is None and isinstance(fields.get("command"), str):
@@ -132,39 +152,39 @@ def _entry(item: object, home: Path) -> Entry:
     names = [fields.get("directory", "."), fields.get("file")]
     if not (words and isinstance(words, list) and all(isinstance(w, str) for w in words + names)):
         raise ValueError('it needs "file", and "command" or "arguments"')
-    folder = home / fields.get("directory", ".")
-    path = os.path.realpath(folder / fields["file"])
-    start = next((n for n, word in enumerate(words[:3]) if _COMPILER.search(word)), 0)
-    is_hipcc = "hipcc" in Path(words[start]).name
-    given = [*_without_source(_expanded(words[start + 1 :], folder), folder, path)]
+    return words, fields.get("directory", "."), fields["file"]
+
+
+def _values(options: _Options, *names: str) -> list[str]:
+    return [value for name in names for option, value in options if option == name]
+
+
+def _flags(options: _Options, folder: Path) -> Flags:
     macros: dict[str, str | None] = {}  # the last -D or -U of a name wins
-    values: dict[str, list[str]] = {key: [] for key in (*_SEARCH_ORDER, "-include", "-x", "?")}
-    targets: dict[str, None] = {}
     wave = 0  # each target's default
-    for option, value in _options(given):
+    for option, value in options:
+        wave = _WAVES.get(option, wave)
         if option in ("-D", "-U"):
             macros[re.split(r"[=(]", value)[0]] = value if option == "-D" else None
-        elif option in values:
-            values[option].append(value)
-        elif option in _WAVES:
-            wave = _WAVES[option]
-        elif option.startswith("--no-"):
-            targets = {t: None for t in targets if value != "all" and t not in value.split(",")}
-        else:
-            targets |= dict.fromkeys(t for t in value.split(",") if t and not t.startswith("sm_"))
-    flags = Flags(
+    forced = _values(options, "-include")
+    return Flags(
         tuple(text for text in macros.values() if text),
         tuple(name for name, text in macros.items() if not text),
-        tuple(os.path.normpath(folder / each) for key in _SEARCH_ORDER for each in values[key]),
+        tuple(os.path.normpath(folder / each) for each in _values(options, *_SEARCH_ORDER)),
         wave,
-        tuple(str(folder / n) if (folder / n).is_file() else n for n in values["-include"]),
-        tuple(values["?"]),
+        tuple(str(folder / name) if (folder / name).is_file() else name for name in forced),
+        tuple(_values(options, "?")),
     )
-    is_hip = bool(targets) or "hip" in values["-x"] or fields["file"].endswith(".hip")
-    is_hip = is_hip or (is_hipcc and not values["-x"])
-    default = ["-O3"] if is_hipcc else []  # hipcc adds it to a command with no -O
-    arguments = (*default, *_without_outputs(given))
-    return Entry(path, flags, tuple(targets), is_hip, str(folder), arguments)
+
+
+def _targets(options: _Options) -> tuple[str, ...]:
+    targets: list[str] = []
+    for option, value in options:
+        if option.startswith("--no-"):
+            targets = [t for t in targets if value != "all" and t not in value.split(",")]
+        elif option in ("--offload-arch", "--cuda-gpu-arch", "--amdgpu-target"):
+            targets += (t for t in value.split(",") if t and not t.startswith("sm_"))
+    return tuple(dict.fromkeys(targets))
 
 
 def _split(command: str) -> list[str]:
@@ -191,33 +211,32 @@ def _without_source(words: Iterator[str], folder: Path, source: str) -> Iterator
             yield word
 
 
-def _options(words: list[str]) -> Iterator[tuple[str, str]]:
-    """Those that bear on the device pass, each with its value. "?" is one that is not known."""
-    pending = [word for word in reversed(words) if word not in _WRAPPERS]
+def _grouped(words: list[str], *, unwrap: bool = False) -> Iterator[list[str]]:
+    """Each flag, together with the next word if that is its value.
+
+    With `unwrap`, the flags that -Xclang, -Wp and their like pass on take those wrappers' place.
+    """
+    pending = [word for word in reversed(words) if not (unwrap and word in _WRAPPERS)]
     while pending:
         word = pending.pop()
-        if word.startswith("-Wp,"):
+        is_wrapper = word in _WRAPPERS or word.startswith("-Xarch_")
+        is_bare_option = (match := _OPTION.fullmatch(word)) and word == match[1]
+        if unwrap and word.startswith("-Wp,"):
             pending += [] if word.startswith("-Wp,-M") else word.split(",")[:0:-1]
-        elif _TAKES_VALUE.fullmatch(word):
-            del pending[-1:]
-        elif word in _WAVES:
+        elif pending and (is_wrapper or is_bare_option or _TAKES_VALUE.fullmatch(word)):
+            yield [word, pending.pop()]
+        else:
+            yield [word]
+
+
+def _options(words: list[str]) -> Iterator[tuple[str, str]]:
+    """Those that bear on the device pass, each with its value. "?" is one that is not known."""
+    for word, *value in _grouped(words, unwrap=True):
+        if _TAKES_VALUE.fullmatch(word):
+            continue
+        if word in _WAVES:
             yield word, ""
         elif match := _OPTION.fullmatch(word):
-            is_apart = word == match[1] and pending
-            yield _SHORT.get(match[1], match[1]), pending.pop() if is_apart else match[2]
-        elif word.startswith("-Xarch_") and pending:
-            yield "?", f"{word} {pending.pop()}"
+            yield _SHORT.get(match[1], match[1]), value[0] if value else match[2]
         elif word == "-target-feature" or not _HARMLESS.fullmatch(word):
-            yield "?", word
-
-
-def _without_outputs(words: list[str]) -> Iterator[str]:
-    pending = words[::-1]
-    while pending:
-        flag = [word := pending.pop()]
-        is_wrapper = word in _WRAPPERS or word.startswith("-Xarch_")
-        is_option = (match := _OPTION.fullmatch(word)) and word == match[1]
-        if pending and (is_wrapper or is_option or _TAKES_VALUE.fullmatch(word)):
-            flag.append(pending.pop())
-        if not _ABOUT_OUTPUT.fullmatch(word):
-            yield from flag
+            yield "?", " ".join([word, *value])

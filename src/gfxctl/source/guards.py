@@ -15,38 +15,50 @@ def guard(
     features: Sequence[Feature],
     name: str,
     wave: int | None = None,
-    variants: Mapping[str, str] | None = None,
+    variants: Mapping[str, str] = {},
 ) -> str | None:
     """An #if condition that admits the targets on which it compiles, and no other.
 
-    It holds for a build with this wave size. `variants` gives their bases, whose lacks they share.
+    It holds for a build with this wave size. `variants` gives the base of each variant, which
+    lacks all that its base lacks.
     """
-    waves = {target: wave if wave in own else own[0] for target, own in table.waves.items()}
-    working = {t for t in waves if table.result(name, t, waves[t] or 0).outcome == "compiles"}
-    related = [each for each in features if _is_about(each, name)]
-    for feature in related:
-        if working and set(feature.targets) & set(waves) == working:
-            return feature.macro
-    if name.startswith(PREFIX) and any(table.working_waves(name, target) for target in waves):
-        misled = {
-            column.partition("/")[0]
-            for compiler in table.compilers
-            for column, index in compiler.columns.items()
-            if compiler.rows.get(name, "")[index : index + 1] == BACK_END
-        }
-        if not misled:
-            return f"__has_builtin({name})"
-        able = {target for target in waves if table.working_waves(name, target)}
-        for feature in related:
-            if able <= set(feature.targets) and misled.isdisjoint(feature.targets):
-                return f"{feature.macro} && __has_builtin({name})"
-    if not working:
+    waves = {
+        target: wave if wave and wave in own else own[0] for target, own in table.waves.items()
+    }
+    working = [t for t in waves if table.result(name, t, waves[t]).outcome == "compiles"]
+    related = {f.macro: set(f.targets) & set(waves) for f in features if _is_about(f, name)}
+    for macro, targets in related.items():
+        if working and targets == set(working):
+            return macro
+    if name.startswith(PREFIX) and (test := _has_builtin(table, name, related)):
+        return test
+    return _by_target(table, working, related, variants) if working else None
+
+
+def _has_builtin(table: BuiltinTable, name: str, features: Mapping[str, set[str]]) -> str | None:
+    """__has_builtin, with a feature that rules out the targets where it is true in error."""
+    if not (able := {target for target in table.waves if table.working_waves(name, target)}):
         return None
-    failing = [t for t in waves if t not in working]
-    failing += [variant for variant, base in (variants or {}).items() if base in failing]
-    families = _families(table, variants or {})
-    own = {feature.macro: set(feature.targets) & set(waves) for feature in related}
-    admitting = _cover([t for t in waves if t in working], own | families, variants or {})
+    misled = {
+        column.partition("/")[0]
+        for compiler in table.compilers
+        for column, index in compiler.columns.items()
+        if compiler.rows.get(name, "")[index : index + 1] == BACK_END
+    }
+    if not misled:
+        return f"__has_builtin({name})"
+    fitting = (macro for macro, own in features.items() if able <= own and misled.isdisjoint(own))
+    return next((f"{macro} && __has_builtin({name})" for macro in fitting), None)
+
+
+def _by_target(
+    table: BuiltinTable, working: list[str], features: dict[str, set[str]], bases: Mapping[str, str]
+) -> str | None:
+    """Name the targets that work or those that fail, whichever takes fewer tests."""
+    failing = [target for target in table.waves if target not in working]
+    failing += [variant for variant, base in bases.items() if base in failing]
+    families = _families(table, bases)
+    admitting = _cover(working, features | families, bases)
     excluding = _cover(failing, families, {})
     if len(excluding) < len(admitting):
         return " && ".join(f"!{term}" for term in excluding) or None
@@ -54,7 +66,7 @@ def guard(
 
 
 def jointly(names: Sequence[tuple[BuiltinTable, str]]) -> tuple[BuiltinTable, str]:
-    """A table and its row for where all of these compile: the first, if the rest add nothing."""
+    """A table and a row that say where all of these compile. The first may already say so."""
     first, name = names[0]
     joint, compilers, is_stricter = f"all of {name}", [], False
     for position, compiler in enumerate(first.compilers):
@@ -84,7 +96,7 @@ def _families(table: BuiltinTable, variants: Mapping[str, str]) -> dict[str, set
 
 
 def _cover(targets: list[str], sets: Mapping[str, set[str]], spare: Collection[str]) -> list[str]:
-    """Tests of which one holds for each target: whole sets first, then what they leave."""
+    """Tests that together admit the targets, the largest sets first. `spare` may get in too."""
     terms, left = [], set(targets)
     for term, members in sorted(sets.items(), key=lambda each: -len(each[1])):
         if (needed := members.difference(spare)) and needed <= left:

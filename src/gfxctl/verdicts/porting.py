@@ -19,6 +19,7 @@ _SPARSE = re.compile(
 )
 _PLAIN_AT_ZERO = ("cbsz", "abid", "blgp", "a_neg", "b_neg", "c_mod", "a_reuse", "b_reuse", "clamp")
 _OWN_TYPES = {"f16", "f32", "f64", "i32"}  # the other formats travel in some other C type
+_PORTABLE = "rocWMMA is the portable way: its fragments hide these layouts."
 
 
 @cache
@@ -93,12 +94,12 @@ def porting(builtin: str, processor: str, wave: int) -> tuple[str, ...]:
         *wrap(call, 76, initial_indent="  ", subsequent_indent="    "),
         *_table(columns),
         *(line for note in _notes(builtin, old, new, processor) for line in wrap(note, 76)),
-        *(["rocWMMA is the portable way: its fragments hide these layouts."] * (name != builtin)),
+        *([] if name == builtin else [_PORTABLE]),
     )
 
 
 def _shape(builtin: MatrixBuiltin) -> str:
-    blocks = f", {builtin.blocks} blocks" * (builtin.blocks > 1)
+    blocks = f", {builtin.blocks} blocks" if builtin.blocks > 1 else ""
     return "M={}, N={}, K={}".format(*builtin.shape) + blocks
 
 
@@ -107,12 +108,15 @@ def _cells(builtin: MatrixBuiltin) -> dict[str, str]:
     for name, form in zip("ABD", builtin.formats, strict=True):
         operand = builtin.operands[name]
         c_type = builtin.parameters.get(name.lower(), builtin.result)
-        cells[name.lower()] = c_type + f", as {operand.elements} {form}" * (form not in _OWN_TYPES)
+        packed = "" if form in _OWN_TYPES else f", as {operand.elements} {form}"
+        cells[name.lower()] = c_type + packed
         cells[f"{name} row"] = operand.row or "unknown"
         cells[f"{name} column"] = operand.column or "unknown"
-        cells[f"{name} block"] = operand.block or "unknown" * (builtin.blocks > 1)
+        cells[f"{name} block"] = operand.block or ("unknown" if builtin.blocks > 1 else "")
         cells[f"{name} only if"] = operand.where or ""
-    return cells | {"c": builtin.parameters["c"] * (builtin.parameters["c"] != builtin.result)}
+    return cells | {
+        "c": "" if builtin.parameters["c"] == builtin.result else builtin.parameters["c"]
+    }
 
 
 def _table(columns: dict[str, MatrixBuiltin]) -> Iterator[str]:
@@ -137,6 +141,12 @@ def _notes(builtin: str, old: MatrixBuiltin, new: MatrixBuiltin, processor: str)
         yield f"The layout on {processor} is unknown: AMD's calculator does not cover that target."
     if (old.shape, old.blocks) != (new.shape, new.blocks):
         yield "The shape differs, so change the tiles and the loop over K."
+    yield from _argument_notes(builtin, old, new)
+    if {"fp8", "bf8"} & set(new.formats):
+        yield _encodings(builtin, processor)
+
+
+def _argument_notes(builtin: str, old: MatrixBuiltin, new: MatrixBuiltin) -> Iterator[str]:
     if gone := [name for name in old.parameters if name not in new.parameters]:
         yield f"The new call has no {joined(gone, 'or')}."
     names = {**old.parameters, **new.parameters}
@@ -151,8 +161,6 @@ def _notes(builtin: str, old: MatrixBuiltin, new: MatrixBuiltin, processor: str)
         yield "i8 is always signed, while iu8 can be unsigned."
     if "a_format" in names or "a_scale" in names:
         yield "gfxctl does not know what values the format and scale arguments take."
-    if {"fp8", "bf8"} & set(new.formats):
-        yield _encodings(builtin, processor)
 
 
 def _encodings(builtin: str, processor: str) -> str:

@@ -10,14 +10,18 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from gfxctl.data.builtins import load_table
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, InputError, Notice
 from gfxctl.reports.report import Report
-from gfxctl.reports.scan.finding import BuiltinFinding, Compiled, Unread
-from gfxctl.reports.scan.judge import Judge
+from gfxctl.reports.scan.advice import Adviser
+from gfxctl.reports.scan.builds import TargetBuilds
+from gfxctl.reports.scan.faults import FaultFinder
+from gfxctl.reports.scan.finding import BuiltinFinding, Compiled, Unread, findings
 from gfxctl.run.inquiry import Inquiry
+from gfxctl.source.checks.recording import Occurrence
 from gfxctl.source.commands import Entry, Flags, plain_entry, read_database
 from gfxctl.source.preprocessor.files import Project
-from gfxctl.source.preprocessor.predefined import Command, parse_define, parse_undefine
+from gfxctl.source.preprocessor.predefined import Builds, Command, parse_define, parse_undefine
 from gfxctl.source.preprocessor.state import indexes_of
 from gfxctl.source.scanner import Scanner
 from gfxctl.source.walk import HEADERS, SOURCES, is_header, real_path, source_files
@@ -36,11 +40,7 @@ _NOT_CHECKED = (
     "most operands and constraints of assembly",
     "headers that were not found",
 )
-_NOT_COMPILED = (
-    "the host pass",
-    "linking",
-    "whatever was not compiled",
-)
+_NOT_COMPILED = ("the host pass", "linking", "whatever was not compiled")
 
 Outlook = Literal["clear", "doubtful", "fails"]
 
@@ -95,11 +95,7 @@ def scan(
     database: str | None = None,
     compiles: Compiles | None = None,
 ) -> Scan:
-    _check_flags(inquiry, flags)
-    flags = flags._replace(
-        include_folders=tuple(map(real_path, flags.include_folders)),
-        forced=tuple(real_path(n) if os.path.isfile(n) else n for n in flags.forced),  # noqa: PTH113
-    )
+    flags = _with_real_paths(inquiry, flags)
     problems: dict[str, str] = {}
     files = source_files(paths, problems)
     entries = [] if database is None else _entries(inquiry, database, files if paths else None)
@@ -107,13 +103,13 @@ def scan(
         files = _compiled(inquiry, files, entries)
     elif not files and not problems:
         raise _no_sources(paths)
-    judge, project = Judge(inquiry), Project(list(dict.fromkeys(files)), problems)
+    all_builds, project = TargetBuilds(inquiry), Project(list(dict.fromkeys(files)), problems)
 
     @cache
     def command(own: Flags, named: tuple[str, ...]) -> Command:
         """An entry's flags, and after them those of the command line."""
         return Command(
-            judge.lanes(_targets(inquiry, targets, named), flags.wave or own.wave),
+            all_builds.add(_targets(inquiry, targets, named), flags.wave or own.wave),
             tuple(parse_define(text) for text in (*own.defines, *flags.defines)),
             tuple(map(parse_undefine, (*_not_defined(own, flags), *flags.undefines))),
             (*map(real_path, own.include_folders), *flags.include_folders),
@@ -124,21 +120,22 @@ def scan(
 
     built = {entry: command(entry.flags, entry.targets) for entry in entries}
     default = None if built else command(Flags(), ())
-    scanner = Scanner(project, judge.table, judge.builds, judge.matters, compiles is not None)
+    finder = FaultFinder(all_builds)
+    scanner = Scanner(project, Builds(load_table(), all_builds), finder.faulty, bool(compiles))
     if default:
         scanner.scan_all(default)
         built = {plain_entry(path): default for path, _ in scanner.unchecked}
     else:
-        scanner.scan_compiled(list(dict.fromkeys((e.path, own) for e, own in built.items())))
+        scanner.scan_compiled(dict.fromkeys((e.path, own) for e, own in built.items()))
     compiled = None
-    unread: Unread = dict.fromkeys(problems.items(), (1 << len(judge.builds)) - 1)
+    unread: Unread = dict.fromkeys(problems.items(), (1 << len(all_builds)) - 1)
     if compiles:
-        from gfxctl.reports.scan.settling import settle
+        from gfxctl.reports.scan.confirming import confirm
 
-        compiled = settle(inquiry, judge, scanner, built, flags, compiles, unread)
+        compiled = confirm(finder, scanner, built, flags, compiles, unread)
     else:
         unread |= {_unknown_flags(e): own.lanes for e, own in built.items() if own.unknown}
-    return _report(inquiry, judge, scanner, len(project.paths), unread, compiled, allow_uncertain)
+    return _report(finder, scanner, len(project.paths), unread, compiled, allow_uncertain)
 
 
 def _unknown_flags(entry: Entry) -> tuple[str, str]:
@@ -146,10 +143,14 @@ def _unknown_flags(entry: Entry) -> tuple[str, str]:
     return entry.path, f"is built with {named}, which scan understands only with --compiler"
 
 
-def _check_flags(inquiry: Inquiry, flags: Flags) -> None:
+def _with_real_paths(inquiry: Inquiry, flags: Flags) -> Flags:
     for folder in flags.include_folders:
         if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on long names)
             inquiry.warn(Notice("no-such-folder", f"-I {quoted(folder, 200)} is not a folder."))
+    return flags._replace(
+        include_folders=tuple(map(real_path, flags.include_folders)),
+        forced=tuple(real_path(n) if os.path.isfile(n) else n for n in flags.forced),  # noqa: PTH113
+    )
 
 
 def _not_defined(entry: Flags, given: Flags) -> list[str]:
@@ -202,29 +203,28 @@ def _compiled(inquiry: Inquiry, files: list[str], entries: list[Entry]) -> list[
 
 
 def _report(
-    inquiry: Inquiry,
-    judge: Judge,
+    finder: FaultFinder,
     scanner: Scanner,
     file_count: int,
     unread: Unread,
     compiled: Compiled | None,
     allow_uncertain: bool,
 ) -> Scan:
-    findings: list[BuiltinFinding] = []
+    all_builds, found = finder.all_builds, list[BuiltinFinding]()
     reached: defaultdict[tuple[str, int, str], set[int]] = defaultdict(set)
-    shown = cache(_shown)
+    shown, adviser = cache(_shown), Adviser(all_builds)
     for (path, line, subject), use in sorted(scanner.uses.items()):
-        findings += judge.findings(shown(path), line, subject, use)
+        found += findings(Occurrence(shown(path), line, subject), use, finder, adviser)
         if subject.kind == "builtin":
             reached[shown(path), line, subject.name].update(use.doubts)
     report = Scan(
-        judge.names(range(len(judge.builds))),
+        all_builds.names(range(len(all_builds))),
         file_count,
-        tuple(findings),
-        tuple(BuiltinUse(*place, judge.names(sorted(own))) for place, own in reached.items()),
+        tuple(found),
+        tuple(BuiltinUse(*place, all_builds.names(sorted(own))) for place, own in reached.items()),
         tuple(sorted(scanner.missing_headers)),
         tuple(
-            UnreadSource(shown(path), reason, judge.names(indexes_of(lanes)))
+            UnreadSource(shown(path), reason, all_builds.names(indexes_of(lanes)))
             for (path, reason), lanes in sorted(unread.items())
         ),
         {},
@@ -232,7 +232,7 @@ def _report(
         compiled,
         allow_uncertain,
     )
-    inquiry.warn(*_warnings(report, scanner.saw_builtins))
+    all_builds.inquiry.warn(*_warnings(report, scanner.saw_builtins))
     return replace(report, outlook=_outlook(report))
 
 

@@ -1,13 +1,19 @@
-"""What to do about a finding. It never leaves the code's work undone on some target."""
+"""What to do about a finding. No advice leaves a target without the code's work."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from gfxctl.data.builtins import load_table
+from gfxctl.data.instructions import table_of
 from gfxctl.data.replacements import replacement
+from gfxctl.reports.scan.builds import TargetBuilds
 from gfxctl.source.checks.vectors import is_matrix_builtin
+from gfxctl.source.guards import guard, jointly
+from gfxctl.source.headers.gates import LDS_MACRO
 from gfxctl.source.preprocessor.predefined import Build
 from gfxctl.source.syntax.subjects import Subject
 from gfxctl.verdicts.porting import counterpart, porting
@@ -21,7 +27,34 @@ class Advice(NamedTuple):
     porting: Mapping[str, tuple[str, ...]] = {}
 
 
-def advice(subject: Subject, builds: Sequence[Build], guard: str | None) -> Advice:
+class Adviser:
+    def __init__(self, all_builds: TargetBuilds) -> None:
+        self._all = all_builds
+        self.advice, self._guard_for_rows = cache(self._advice), cache(self._new_guard)
+
+    def _advice(self, subject: Subject, indexes: tuple[int, ...]) -> Advice:
+        builds = [self._all[index] for index in indexes]
+        return _in_words(subject, builds, self._guard(subject, builds))
+
+    def _guard(self, subject: Subject, builds: Sequence[Build]) -> str | None:
+        if subject.kind == "lds":
+            fits = subject.size <= max(self._all.lds_sizes.values())
+            return f"{LDS_MACRO} >= {subject.size}" if fits else None
+        if not subject.row:
+            return None
+        if len({build.target for build in self._all}) == len(self._all):
+            builds = self._all  # one command builds them all, so any of them may show its wave size
+        chosen = (b.wave for b in builds if b.wave and b.wave != load_table().waves[b.probed][0])
+        return self._guard_for_rows((subject.row, *subject.together), next(chosen, None))
+
+    def _new_guard(self, rows: tuple[str, ...], wave: int | None) -> str | None:
+        processors = self._all.inquiry.catalog.processors
+        variants = {name: p.variant_of for name, p in processors.items() if p.variant_of}
+        table, row = jointly([(table_of(row), row) for row in rows])
+        return guard(table, self._all.features, row, wave, variants)
+
+
+def _in_words(subject: Subject, builds: Sequence[Build], condition: str | None) -> Advice:
     counterparts, replacements, said = {}, {}, {}
     for build in builds:
         target, where = str(build.target), (build.probed, build.wave)
@@ -32,16 +65,18 @@ def advice(subject: Subject, builds: Sequence[Build], guard: str | None) -> Advi
     everywhere = ", ".join(dict.fromkeys(str(build.target) for build in builds))
     sentences = [f"The counterpart on {own} is {other}." for other, own in _by_value(counterparts)]
     sentences += [s if own == everywhere else f"On {own}: {s}" for s, own in _by_value(said)]
-    if guard:
-        after = ", after including gfxctl's header" if "GFXCTL_" in guard else ""
-        sentences += [f"Guard it with `#if {guard}`{after}, and do the same work in its `#else`."]
+    if condition:
+        after = ", after including gfxctl's header" if "GFXCTL_" in condition else ""
+        sentences += [
+            f"Guard it with `#if {condition}`{after}, and do the same work in its `#else`."
+        ]
     if counterparts and is_matrix_builtin(subject.name):
         sentences += ["A new name is not enough, as the operands differ. rocWMMA is portable."]
     is_wrong_call = subject.kind in ("argument", "compiler")
     tables = _tables(
         subject.name, [b for b in builds if is_wrong_call or str(b.target) in counterparts]
     )
-    return Advice(tuple(sentences), guard, counterparts, replacements, tables)
+    return Advice(tuple(sentences), condition, counterparts, replacements, tables)
 
 
 def _tables(builtin: str, builds: Sequence[Build]) -> dict[str, tuple[str, ...]]:

@@ -1,13 +1,16 @@
-"""A finding of `scan`, and its message."""
+"""The findings of `scan` for each use, and their messages."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from gfxctl.findings import LineFinding, Severity
-from gfxctl.reports.scan.advice import Advice
+from gfxctl.reports.scan.advice import Advice, Adviser
+from gfxctl.reports.scan.faults import SILENT, Fault, FaultFinder, fp8_encoding
+from gfxctl.source.checks.recording import UNUSED, Occurrence, Use
+from gfxctl.source.syntax.marks import FNUZ, OCP
 from gfxctl.source.syntax.subjects import Kind, Subject
 
 
@@ -43,30 +46,56 @@ class Compiled:
 Unread = dict[tuple[str, str], int]  # by path and reason, the lanes for which scan cannot tell
 
 
-class Fault(NamedTuple):
-    """What is wrong with a subject in one build."""
+def findings(
+    occurrence: Occurrence, use: Use, finder: FaultFinder, adviser: Adviser
+) -> Iterator[BuiltinFinding]:
+    subject, alike = occurrence.subject, defaultdict(list)
+    for index, doubt in sorted(use.doubts.items()):
+        confirmed = use.confirmed.get(index)
+        if (doubt != UNUSED or confirmed) and (fault := finder.by_index(subject).get(index)):
+            doubts = ", and ".join(filter(None, (fault.doubt, doubt)))
+            doubts = {None: doubts, True: "", False: "the compiler took it"}[confirmed]
+            alike[doubts, fault.fact, confirmed].append(index)
+    for (doubt, fact, confirmed), indexes in sorted(alike.items(), key=lambda e: e[0][:2]):
+        advice = Advice() if confirmed is False else adviser.advice(subject, tuple(indexes))
+        targets, fault = finder.all_builds.names(indexes), Fault(doubt or None, fact)
+        yield _finding(occurrence, use.macro, targets, fault, advice, confirmed)
+    if subject.takes_fp8:
+        yield from _two_encodings(occurrence, use, finder)
 
-    doubt: str | None = None
-    fact: str = ""  # what the message says of that build, where its kind has more to say
-    is_silent: bool = False  # it compiles, so no compile can clear it
+
+def _two_encodings(
+    occurrence: Occurrence, use: Use, finder: FaultFinder
+) -> Iterator[BuiltinFinding]:
+    """One line that compiles for targets of both FP8 encodings computes two things."""
+    having, names = defaultdict(list), finder.all_builds.names
+    for index, doubt in sorted(use.doubts.items()):
+        if doubt != UNUSED and index not in finder.by_index(occurrence.subject):
+            having[fp8_encoding(finder.all_builds[index])].append(index)
+    if having[FNUZ] and having[OCP]:
+        fact = " and ".join(f"{name} on {', '.join(names(having[name]))}" for name in (FNUZ, OCP))
+        both = occurrence._replace(subject=Subject("fp8", occurrence.subject.name))
+        targets = names(sorted(having[FNUZ] + having[OCP]))
+        yield _finding(both, use.macro, targets, Fault(SILENT, fact), Advice(), None)
 
 
-def finding(
-    path: str,
-    line: int,
-    subject: Subject,
+def _finding(
+    occurrence: Occurrence,
     macro: str | None,
     targets: tuple[str, ...],
     fault: Fault,
     advice: Advice,
     confirmed: bool | None,
 ) -> BuiltinFinding:
+    path, line, subject = occurrence
     name, where = subject.name, ", ".join(targets)
     name += f" (from {macro})" if macro and subject.kind != "lds" else ""
     if confirmed is False:
         problem = f"{name} does not stop the build for {where}: the compiler took it."
     else:
-        problem = _OWN_WORDS.get(subject.kind, _stopping)(subject, name, where, fault)
+        problem = _misbehaving(subject, name, where, fault) or _stopping(
+            subject, name, where, fault
+        )
     return BuiltinFinding(
         subject.kind,
         "warning" if fault.doubt else "error",
@@ -92,6 +121,7 @@ def _unsure(fault: Fault) -> str:
 
 
 def _stopping(subject: Subject, name: str, where: str, fault: Fault) -> str:
+    """The words for a kind that stops the build."""
     kind, detail, unsure = subject.kind, subject.detail, _unsure(fault)
     does_not = "may not" if fault.doubt else "does not"
     fails = f"{does_not} compile for {where}"
@@ -113,57 +143,44 @@ def _stopping(subject: Subject, name: str, where: str, fault: Fault) -> str:
     return f"{what} {fails}{unsure}.{f' {fault.fact}' if fault.fact else ''}"
 
 
-def _wave_size(subject: Subject, name: str, where: str, fault: Fault) -> str:
-    fixes = "assumes a wave size of" if subject.detail else "fixes the wave size at"
-    return (
-        f"{name} {fixes} {subject.size}, but the waves of {where} have {fault.fact}. That "
-        "compiles, and can give wrong results. Use warpSize, or choose the value by target."
-    )
-
-
-def _wave_macro(subject: Subject, name: str, where: str, fault: Fault) -> str:
-    effect = "an #if takes it for 0, and code" if subject.detail else "this"
-    return (
-        f"{fault.fact} do not define {name}, so {effect} {'may' if fault.doubt else 'does'} not "
-        f"compile for {where}{_unsure(fault)}. Use warpSize, or choose a constant by target."
-    )
-
-
-def _fp8(subject: Subject, name: str, where: str, fault: Fault) -> str:
-    if not subject.detail:
+def _misbehaving(subject: Subject, name: str, where: str, fault: Fault) -> str | None:
+    """The words for a kind that can compile and then go wrong."""
+    if subject.kind == "wave-size":
+        fixes = "assumes a wave size of" if subject.detail else "fixes the wave size at"
+        return (
+            f"{name} {fixes} {subject.size}, but the waves of {where} have {fault.fact}. That "
+            "compiles, and can give wrong results. Use warpSize, or choose the value by target."
+        )
+    if subject.kind == "macro":
+        effect = "an #if takes it for 0, and code" if subject.detail else "this"
+        return (
+            f"{fault.fact} do not define {name}, so {effect} {'may' if fault.doubt else 'does'} "
+            f"not compile for {where}{_unsure(fault)}. Use warpSize, or choose a constant by "
+            "target."
+        )
+    if subject.kind == "fp8" and not subject.detail:
         return (
             f"{name} uses each target's own FP8, which is {fault.fact}. The same bits mean other "
             "numbers, and the largest value differs. Choose the scales, limits and stored data "
             "with `#if GFXCTL_HAS_FP8_FNUZ` and its `#else`, after including gfxctl's header."
         )
-    return (
-        f"{name} is {subject.detail} FP8, but the FP8 hardware of {where} is {fault.fact}. The "
-        "same bits mean other numbers there, and HIP's type may not even compile. Guard it with "
-        f"`#if GFXCTL_HAS_FP8_{subject.detail}`, after including gfxctl's header, and use the "
-        f"{fault.fact} type in its `#else`, on data that is converted to it."
-    )
-
-
-def _no_header(subject: Subject, name: str, where: str, fault: Fault) -> str:
-    return (
-        f"{name} is tested where no header has defined it, so it is 0 for {where}, and "
-        f"the code that it guards is left out without a word{_unsure(fault)}. Include the header "
-        "that `gfxctl header -o gfxctl.h` writes."
-    )
-
-
-def _empty(subject: Subject, name: str, where: str, fault: Fault) -> str:
-    return (
-        f"The preprocessor leaves the kernel {name} empty for {where}, so a launch there succeeds "
-        "and computes nothing. Add an `#else` that does the same work another way, or that calls "
-        "__builtin_trap() if the host never launches it there."
-    )
-
-
-_OWN_WORDS: dict[Kind, Callable[[Subject, str, str, Fault], str]] = {
-    "wave-size": _wave_size,
-    "macro": _wave_macro,
-    "fp8": _fp8,
-    "header-not-included": _no_header,
-    "empty-kernel": _empty,
-}
+    if subject.kind == "fp8":
+        return (
+            f"{name} is {subject.detail} FP8, but the FP8 hardware of {where} is {fault.fact}. The "
+            "same bits mean other numbers there, and HIP's type may not even compile. Guard it "
+            f"with `#if GFXCTL_HAS_FP8_{subject.detail}`, after including gfxctl's header, and use "
+            f"the {fault.fact} type in its `#else`, on data that is converted to it."
+        )
+    if subject.kind == "header-not-included":
+        return (
+            f"{name} is tested where no header has defined it, so it is 0 for {where}, and "
+            f"the code that it guards is left out without a word{_unsure(fault)}. Include the "
+            "header that `gfxctl header -o gfxctl.h` writes."
+        )
+    if subject.kind == "empty-kernel":
+        return (
+            f"The preprocessor leaves the kernel {name} empty for {where}, so a launch there "
+            "succeeds and computes nothing. Add an `#else` that does the same work another way, or "
+            "that calls __builtin_trap() if the host never launches it there."
+        )
+    return None

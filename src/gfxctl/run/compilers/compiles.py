@@ -11,9 +11,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from gfxctl.host.process import run_child, stop_children
+from gfxctl.run.compilers.diagnostics import Error, errors, located
 from gfxctl.run.compilers.probe import Compiler
 from gfxctl.run.signals import signals_held
-from gfxctl.source.diagnostics import Error, errors, located
 from gfxctl.target import SPIRV, Target
 
 _POLL_SECONDS = 0.1

@@ -24,8 +24,14 @@ _BYTES = {
 KNOWN_WORDS = frozenset({*_BYTES, "sizeof", "long"})
 _VECTOR = re.compile(r"(\w+)([24])")
 _QUALIFIERS = {"const", "volatile", "static", "signed", "std", "::"}
-_NOT_TYPES = {"return", "else", "case", "sizeof", "__shared__", *KEYWORDS, *_QUALIFIERS} - {
-    "signed"
+_NOT_TYPES = {
+    "return",
+    "else",
+    "case",
+    "sizeof",
+    "__shared__",
+    *KEYWORDS,
+    *_QUALIFIERS - {"signed"},
 }
 _CAST = re.compile(r"static_cast < [\w: ]+? > |\( (?:unsigned |int |u?int32_t |size_t )+\) ")
 _MAX_STEPS = 200
@@ -44,12 +50,12 @@ class Definition(NamedTuple):
 
 
 class Constants:
-    """In one lane, which its look-ups narrow. A name must have just one definition."""
+    """Evaluates for one group of builds. A name must have just one definition."""
 
     def __init__(self, outlines: Outlines, lane: Lane) -> None:
         self._outlines, self._lane = outlines, lane
         self._steps = _MAX_STEPS
-        self.looked_outside = False  # the declaration, so that another unit may give other values
+        self.looked_outside = False  # of the declaration, so another unit may give other values
 
     def value(self, texts: Sequence[str], scope: Scope) -> int | None:
         if "static_cast" in texts or "(" in texts:
@@ -99,33 +105,28 @@ class Constants:
             return scope.arguments[name]
         found = [Definition(scope, texts) for texts in _definitions(name, scope.code)]
         self.looked_outside |= not found
-        for lanes, place in () if found else self._outlines.defining(name):
-            for own, outline in self._outlines.of(place, lanes) if self._lane.within(lanes) else ():
-                if self._lane.within(own):
-                    code = outline.flow
-                    is_sure = not any(map(code.doubt_of, code.tokens))
-                    defined = _definitions(name, code)
-                    found += [
-                        Definition(Scope(code), each if is_sure else None) for each in defined
-                    ]
+        places = [] if found else self._outlines.defining(name)
+        for code in self._outlines.seen_by(self._lane, places):
+            doubt = code.doubt_in()
+            found += [
+                Definition(Scope(code), None if doubt else e) for e in _definitions(name, code)
+            ]
         return found[0] if len(found) == 1 else Definition(scope, None)
 
 
 @lru_cache(maxsize=1024)
 def _definitions(name: str, code: Brackets) -> list[list[str] | None]:
-    """The value from whatever declares the name."""
+    """For each declaration of the name, its value if it is a constant or an alias."""
     texts, found = code.texts, list[list[str] | None]()
     for index in code.find(name):
         before, after = texts[index - 1], texts[index + 1]
         if "enum" in texts[:2] and before in ("{", ","):
             found.append(texts[index + 2 : code.until(index, (",",))] if after == "=" else None)
             continue
-        follows_type = bool(before) and is_name(before) and before not in _NOT_TYPES
+        follows_type = is_name(before) and before not in _NOT_TYPES
         if not follows_type and not (before in (",", "*", "&", ">") and after in ("=", ";")):
             continue
-        start = index
-        while start and texts[start - 1] not in (";", "{", "}", "(", "<", ",", ":"):
-            start -= 1
+        start = code.back_to(index, (";", "{", "}", "(", "<", ",", ":"))
         head, end = texts[start:index], code.until(index + 1, (";", ",", ">"))
         value = None
         if texts[end] != ";" or texts[start - 1] in ("(", "<", ","):
@@ -133,6 +134,6 @@ def _definitions(name: str, code: Brackets) -> list[list[str] | None]:
         elif "typedef" in head and after == ";":
             value = head[1:]
         elif after in ("=", "{") and {"const", "constexpr", "using"}.intersection(head):
-            value = texts[index + 2 : end - (after == "{")]
+            value = texts[index + 2 : end - 1 if after == "{" else end]
         found.append(value)
     return found

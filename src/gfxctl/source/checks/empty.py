@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 
+from gfxctl.source.checks.recording import Recorder
 from gfxctl.source.preprocessor.expansion import Outlines, Place
-from gfxctl.source.preprocessor.files import ANY_SUBJECT, Project
+from gfxctl.source.preprocessor.files import ANY_SUBJECT
 from gfxctl.source.preprocessor.preprocess import Visit
-from gfxctl.source.syntax.directives import SourceFile
 from gfxctl.source.syntax.flow import ASM, INCLUDE, Function
-from gfxctl.source.syntax.tokens import WORD, is_name
+from gfxctl.source.syntax.subjects import Subject
+from gfxctl.source.syntax.tokens import WORD, Token, is_name
 
 _KERNEL = frozenset({"__global__", "global"})
 _CONDITIONAL = re.compile(r"\n[ \t]*#[ \t]*if")
@@ -32,14 +33,20 @@ def candidates(outlines: Outlines, visit: Visit) -> dict[Place, int]:
     }
 
 
-def is_left_empty(project: Project, file: SourceFile, kernel: Function) -> bool:
-    """Whether it does nothing, although its text has an #if or a macro that may hold a builtin."""
-    code = kernel.flow
+def check(recorder: Recorder, kernel: Function, lanes: int) -> None:
+    """It counts only if its text has an #if, or a macro that may hold a builtin."""
     if _has_effect(kernel):
-        return False
-    text = file.code[kernel.offset : code.tokens[kernel.end - 1].offset]
-    macros = project.spellers(ANY_SUBJECT)
-    return bool(_CONDITIONAL.search(text)) or not macros.isdisjoint(WORD.findall(text))
+        return
+    visit, tokens, outlines = recorder.visit, kernel.flow.tokens, recorder.outlines
+    text = visit.file.code[kernel.offset : tokens[kernel.end - 1].offset]
+    macros = outlines.memory.project.spellers(ANY_SUBJECT)
+    if not _CONDITIONAL.search(text) and macros.isdisjoint(WORD.findall(text)):
+        return
+    recorder.depends_on_unit = True
+    # Where nothing asks for the target, it is the build's own flags that empty the kernel.
+    if outlines.unit.varies_by_target and not recorder.reach.is_unused(visit, kernel, lanes):
+        token = Token("", tokens[kernel.start].offset)
+        recorder.uses.record(visit, token, Subject("empty-kernel", kernel.name), lanes, None)
 
 
 def _has_effect(function: Function) -> bool:
@@ -65,5 +72,5 @@ def _has_effect(function: Function) -> bool:
 
 
 def _declares(texts: list[str], name: int) -> bool:
-    before = texts[name - 1 - (texts[name - 1] in ("*", "&"))]
+    before = texts[name - 2] if texts[name - 1] in ("*", "&") else texts[name - 1]
     return is_name(texts[name]) and is_name(before) and before not in ("else", "do")

@@ -7,6 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gfxctl.source.checks.constants import Constants, Definition, Scope
+from gfxctl.source.checks.recording import Recorder
+from gfxctl.source.preprocessor.state import distinct_lanes
 from gfxctl.source.syntax.brackets import Brackets
 from gfxctl.source.syntax.flow import LIVE, SHARED, Site
 from gfxctl.source.syntax.subjects import Subject
@@ -25,12 +27,31 @@ class Array(NamedTuple):
     is_kept: bool
 
 
+def check(recorder: Recorder, sites: list[Site], lanes: int) -> None:
+    """Add up one function's arrays, and in a template add them up again for each instance."""
+    function = sites[0].function
+    for lane in distinct_lanes(lanes):
+        constants, scope = Constants(recorder.outlines, lane), Scope(function.flow)
+        found = [array for site in sites for array in arrays(site, constants, scope)]
+        recorder.depends_on_unit |= constants.looked_outside
+        too_large = 0
+        for site, subject in _totals(found):
+            too_large |= recorder.uses.faulty(subject)
+            recorder.report(site, subject, lane.alike)
+        if not _may_grow(found, constants):
+            continue
+        for own, instance, constants in recorder.instances(function, lane.alike & ~too_large):
+            found = [each for site in sites for each in arrays(site, constants, instance.scope)]
+            for site, subject in _totals(found)[:1]:
+                too_large |= recorder.report_instance(
+                    site, subject, own.alike & ~too_large, instance
+                )
+
+
 def arrays(site: Site, constants: Constants, scope: Scope) -> list[Array]:
     """Those that this declaration makes."""
     code = site.function.flow
-    texts, index = code.texts, site.index
-    while index and texts[index - 1] not in (";", "{", "}"):
-        index -= 1
+    texts, index = code.texts, code.back_to(site.index)
     found, words = [], list[str]()
     while texts[index] not in (";", "}", "", "extern", "="):
         text, index = texts[index], code.after(index)
@@ -50,7 +71,7 @@ def arrays(site: Site, constants: Constants, scope: Scope) -> list[Array]:
     return found
 
 
-def may_grow(found: list[Array], constants: Constants) -> bool:
+def _may_grow(found: list[Array], constants: Constants) -> bool:
     """Whether a template's arguments would tell more, which takes reading its callers."""
     for site in {array.site for array in found if not array.is_exact}:
         scope = Scope(site.function.flow)
@@ -62,7 +83,7 @@ def may_grow(found: list[Array], constants: Constants) -> bool:
     return False
 
 
-def totals(found: list[Array]) -> list[tuple[Site, Subject]]:
+def _totals(found: list[Array]) -> list[tuple[Site, Subject]]:
     """The arrays that are certainly there add up. Any other must be too large by itself."""
     sure = [array for array in found if array.is_kept and array.site.context == LIVE]
     others = ([array] for array in found if array.size and array not in sure)
@@ -78,7 +99,7 @@ def totals(found: list[Array]) -> list[tuple[Site, Subject]]:
 @lru_cache(maxsize=256)
 def _is_kept(code: Brackets, name: str, start: int, end: int) -> bool:
     """An array goes if it is only read, only written, or each thread reads what it just wrote."""
-    texts, pointers = code.texts, 0
+    texts, is_pointed_to = code.texts, False
     writes, reads = set[tuple[str, ...]](), set[tuple[str, ...]]()
     for index in [n for n in code.find(name) if start <= n < end and texts[n - 1] != "."]:
         stop = index + 1
@@ -88,10 +109,10 @@ def _is_kept(code: Brackets, name: str, start: int, end: int) -> bool:
         while texts[stop] == ".":
             stop += 2
         if not subscript or texts[index - 1] == "&":
-            pointers += texts[index - 2] != "sizeof"
+            is_pointed_to |= texts[index - 2] != "sizeof"
         elif any(map(is_name, subscript)):
             (writes if texts[stop] in _ASSIGNMENTS else reads).add(subscript)
     has_barrier = any("syncthreads" in text or "barrier" in text for text in texts[start:end])
-    if pointers:
+    if is_pointed_to:
         return bool(has_barrier or reads)
     return bool(writes and reads and (has_barrier or reads - writes))

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from gfxctl.source.checks.constants import KNOWN_WORDS, Definition, Scope
 from gfxctl.source.preprocessor.expansion import Outlines
-from gfxctl.source.preprocessor.preprocess import Unit, Visit
-from gfxctl.source.syntax.flow import MACRO_LIKE, MEMBER, TEMPLATE, Context, Function, Site
+from gfxctl.source.preprocessor.preprocess import Visit
+from gfxctl.source.preprocessor.state import union
+from gfxctl.source.syntax.flow import MACRO_LIKE, MEMBER, TEMPLATE, Function, Site
 from gfxctl.source.syntax.signatures import Call, read_call
 from gfxctl.source.syntax.tokens import is_name
 
@@ -25,15 +26,13 @@ _FOLDED = "it depends on a condition that the compiler may find constant"
 
 
 class Rules(NamedTuple):
-    """`late` is for what fails only after optimization, which drops all that no kernel runs.
+    """What it takes for code to count as emitted."""
 
-    `chosen` says that an #if picked this code for these targets. Overloads are then no doubt,
-    as the author has already told them apart.
-    """
-
-    late: bool = False
-    chosen: bool = False
-    on_host: bool = False  # the chain has come to a kernel, which need only be instantiated
+    optimized: bool = False  # it fails only after optimization, which drops all that no kernel runs
+    chosen_by_if: bool = False  # an #if picked it for these targets, so overloads are no doubt
+    on_host: bool = (
+        False  # the chain of calls has come to a kernel, which need only be instantiated
+    )
 
 
 class Instance(NamedTuple):
@@ -45,8 +44,8 @@ class Instance(NamedTuple):
 class Reach:
     """`scanned` are the files that were asked about, as against those that they include."""
 
-    def __init__(self, outlines: Outlines, unit: Unit, scanned: Container[str]) -> None:
-        self._outlines, self._unit, self._scanned = outlines, unit, scanned
+    def __init__(self, outlines: Outlines, scanned: Container[str]) -> None:
+        self.outlines, self._unit, self._scanned = outlines, outlines.unit, scanned
         self._depth = 0
         self._possible: dict[tuple[str, int], bool] = {}
         self._emitted: dict[tuple[Function, int, Rules], int] = {}
@@ -64,15 +63,15 @@ class Reach:
             name = f"{function.name}()" if function.name else "it"
             unused = f"{name} is compiled only if used, and no use is certain"
             found[lanes & ~emitted] = TEMPLATE if function.kind == "template" else unused
-        if not emitted or not visit.includer or not function.loose:
-            return {**found, emitted: None} if emitted else found
-        # Loose statements belong to whatever surrounds the #include.
-        includer, node = visit.includer
-        for place, own in self._outlines.at(includer, [node.start]).items():
-            for alike, outline in self._outlines.of(place, own & emitted, needed=True):
-                outer = next((s for s in outline.sites if s.token.offset == node.start), None)
-                found |= self.doubts(includer, outer, alike, rules) if outer else {alike: None}
-            emitted &= ~own
+        if emitted and visit.includer and function.loose:
+            # Loose statements belong to whatever surrounds the #include.
+            includer, node = visit.includer
+            for place, own in self.outlines.at(includer, [node.start]).items():
+                for alike, outline in self.outlines.of(place, own & emitted, needed=True):
+                    sites = outline.flow.sites
+                    outer = next((s for s in sites if s.token.offset == node.start), None)
+                    found |= self.doubts(includer, outer, alike, rules) if outer else {alike: None}
+                emitted &= ~own
         return {**found, emitted: None} if emitted else found
 
     def is_unused(self, visit: Visit, function: Function, lanes: int) -> bool:
@@ -87,15 +86,14 @@ class Reach:
     def _may_be_called(self, start: str, lanes: int) -> bool:
         seen, pending = {start}, [start]
         while pending:
-            places = self._outlines.naming(name := pending.pop())
+            places = self.outlines.naming(name := pending.pop())
             if any(place.visit.file.path in self._scanned for place in places):
                 return True
             for place, live in places.items():
-                for _, outline in self._outlines.of(place, live & lanes, needed=True):
+                for _, outline in self.outlines.of(place, live & lanes, needed=True):
+                    functions = outline.functions
                     for index in outline.flow.find(name):
-                        user = next(
-                            (f for f in outline.functions if f.start <= index < f.end), None
-                        )
+                        user = next((f for f in functions if f.start <= index < f.end), None)
                         if user is None or _runs_unnamed(user):
                             return True
                         if user.name not in seen:
@@ -105,7 +103,7 @@ class Reach:
 
     def doubt(self, site: Site, lanes: int, rules: Rules) -> str | None:
         """Why the site may not be emitted although its function is."""
-        context: Context = site.context
+        context = site.context
         if context.doubt:
             return context.doubt
         if context.wrapper and any(own & lanes for own, _ in self._unit.gaps.any_macro):
@@ -114,10 +112,10 @@ class Reach:
             )
         if rules.on_host:
             return None
-        if context.foldable and rules.late:
+        if context.foldable and rules.optimized:
             return _FOLDED
         for names in context.tests:
-            if site.function.kind == "template" and MEMBER not in names and not rules.chosen:
+            if site.function.kind == "template" and MEMBER not in names and not rules.chosen_by_if:
                 return _FOLDED
             if all(n in self._unit.constants or MACRO_LIKE.fullmatch(n) for n in names - {MEMBER}):
                 return _FOLDED
@@ -125,9 +123,9 @@ class Reach:
 
     def uses(self, name: str, lanes: int) -> Iterator[tuple[int, Visit, Site]]:
         """Where functions name it. The shortest come first, as they are the quickest to read."""
-        places = self._outlines.naming(name)
+        places = self.outlines.naming(name)
         for place in sorted(places, key=lambda p: sum(b - a for a, b in p.declaration.parts)):
-            for own, outline in self._outlines.of(place, places[place] & lanes):
+            for own, outline in self.outlines.of(place, places[place] & lanes):
                 for function in outline.by_name.get(name, ()):
                     for index, context in function.calls.get(name, ()):
                         yield own, place.visit, Site(function, index, context)
@@ -135,8 +133,8 @@ class Reach:
     def _named(self, name: str, lanes: int) -> list[tuple[int, Visit, Function]]:
         return [
             (own, place.visit, function)
-            for place, live in self._outlines.naming(name, heads=True).items()
-            for own, outline in self._outlines.of(place, live & lanes)
+            for place, live in self.outlines.naming(name, heads=True).items()
+            for own, outline in self.outlines.of(place, live & lanes)
             for function in outline.by_name.get(name, ())
             if function.name == name
         ]
@@ -156,9 +154,9 @@ class Reach:
         return self._emitted[key]
 
     def _called(self, visit: Visit, function: Function, lanes: int, rules: Rules) -> int:
-        is_kept = function.kernel or (function.device and not rules.late)
+        is_kept = function.kernel or (function.device and not rules.optimized)
         reached = self._instantiated(function.owner, lanes) if function.owner and is_kept else 0
-        rules = _above(function, rules)
+        rules = _for_callers(function, rules)
         for own, home, site in self._calls(visit, function, lanes, rules):
             if own & ~reached:
                 reached |= self.emitted(home, site.function, own & ~reached, rules)
@@ -169,8 +167,8 @@ class Reach:
     def _instantiated(self, name: str, lanes: int) -> int:
         """The lanes with a `template struct NAME<...>;`, if NAME has just one definition."""
         explicit, others = 0, 0
-        for place, live in self._outlines.naming(name, heads=True).items():
-            for own, outline in self._outlines.of(place, live & lanes):
+        for place, live in self.outlines.naming(name, heads=True).items():
+            for own, outline in self.outlines.of(place, live & lanes):
                 code, texts = outline.flow, outline.flow.texts
                 for index in code.find(name):
                     if texts[index - 1] not in ("struct", "class"):
@@ -187,10 +185,13 @@ class Reach:
         """The calls that mean this function, and are emitted if their caller is."""
         rivals = [
             (own, other)
-            for own, home, other in (() if rules.chosen else self._named(function.name, lanes))
+            for own, home, other in (
+                () if rules.chosen_by_if else self._named(function.name, lanes)
+            )
             if (home.file, other.offset) != (visit.file, function.offset)
         ]
-        lanes &= ~_always_ambiguous(function, rivals)
+        # No call can tell it from a function of the same signature, so none need be read.
+        lanes &= ~union(own for own, rival in rivals if rival.signature == function.signature)
         for own, home, site in self.uses(function.name, lanes) if lanes else ():
             caller, call = site.function, read_call(site.function.flow, site.index)
             for rival_lanes, rival in rivals:
@@ -198,14 +199,14 @@ class Reach:
             if not own or not _means(call, function, visit) or self.doubt(site, own, rules):
                 continue
             is_on_host = caller.kind == "root" and not (caller.device or caller.loose)
-            if rules.on_host or not (is_on_host or (caller.loose and rules.late)):
+            if rules.on_host or not (is_on_host or (caller.loose and rules.optimized)):
                 yield own, home, site
 
     def instances(
         self, visit: Visit, function: Function, lanes: int, rules: Rules, depth: int = 0
     ) -> Iterator[Instance]:
         """The arguments that calls give a function template."""
-        rules, seen = _above(function, rules), set()
+        rules, seen = _for_callers(function, rules), set()
         for own, home, site in self._calls(visit, function, lanes, rules):
             caller, code = site.function, site.function.flow
             if code.texts[site.index + 1] != "<":
@@ -226,7 +227,7 @@ class Reach:
                 yield each._replace(scope=Scope(function.flow, arguments))
 
 
-def _above(function: Function, rules: Rules) -> Rules:
+def _for_callers(function: Function, rules: Rules) -> Rules:
     return rules._replace(on_host=rules.on_host or function.kernel)
 
 
@@ -238,17 +239,8 @@ def _runs_unnamed(function: Function) -> bool:
 def _is_root(function: Function, rules: Rules) -> bool:
     if rules.on_host:
         return function.kind != "template"
-    is_dropped = rules.late and function.device and not function.kernel
+    is_dropped = rules.optimized and function.device and not function.kernel
     return function.kind == "root" and not is_dropped
-
-
-def _always_ambiguous(function: Function, rivals: list[tuple[int, Function]]) -> int:
-    """The lanes in which no call could tell it from another function, so none need be read."""
-    lanes = 0
-    for own, rival in rivals:
-        if rival.signature == function.signature:
-            lanes |= own
-    return lanes
 
 
 def _means(call: Call, function: Function, home: Visit) -> bool:

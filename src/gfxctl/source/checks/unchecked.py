@@ -17,7 +17,7 @@ from gfxctl.source.preprocessor.expansion import Memory, Outlines
 from gfxctl.source.preprocessor.files import ANY_SUBJECT
 from gfxctl.source.preprocessor.predefined import Command
 from gfxctl.source.preprocessor.preprocess import Unit
-from gfxctl.source.preprocessor.state import EVERY_LANE, distinct_lanes, each_lane
+from gfxctl.source.preprocessor.state import EVERY_LANE, distinct_lanes, indexes_of, union
 from gfxctl.source.syntax import assembly
 from gfxctl.source.syntax.flow import ASM, ASSERTS, SHARED, Site
 
@@ -27,7 +27,7 @@ _NO_KERNEL_LIBRARY = re.compile(
 
 
 class Doubt(NamedTuple):
-    """One compile for each target settles it, whichever source with the same flags that is."""
+    """A place that one compile for each target settles, of any source with the same flags."""
 
     path: str
     offset: int
@@ -35,7 +35,7 @@ class Doubt(NamedTuple):
 
 
 class Unchecked(NamedTuple):
-    """Each number is a set of lanes."""
+    """What --compiler needs to know of a unit. Each number is a set of lanes."""
 
     lanes: int
     files: dict[str, int]  # those that it reads
@@ -53,7 +53,7 @@ def unchecked(memory: Memory, unit: Unit, command: Command) -> Unchecked:
     own_front, own_back = Doubt(unit.path, 0, False), Doubt(unit.path, 0, True)
     doubts[own_back] = unit.lanes & (EVERY_LANE if command.unknown else _unread(unit))
     outlines, shared = Outlines(memory, unit), Counter[int]()
-    for path, site, lanes in _used_sites(memory, unit, outlines):
+    for path, site, lanes in _used_sites(outlines):
         text, there = site.token.text, Doubt(path, site.token.offset, True)
         if text in ASM:
             statements = assembly.statements(assembly.template(site.function.flow, site.index))
@@ -64,32 +64,30 @@ def unchecked(memory: Memory, unit: Unit, command: Command) -> Unchecked:
             doubts[there] |= lanes
         elif is_matrix_builtin(text) or (text in ASSERTS and unit.varies_by_target):
             doubts[own_front] |= lanes
-    builds = memory.builds.by_lane
-    doubts[own_back] |= sum(n for n in shared if shared[n] > builds[n].guards[LDS_MACRO])
+    limits = [build.guards[LDS_MACRO] for build in memory.all_builds.each]
+    doubts[own_back] |= sum(1 << index for index in shared if shared[index] > limits[index])
     return Unchecked(unit.lanes, files, doubts)
 
 
 def _unread(unit: Unit) -> int:
     """The lanes that include a header which was not found, and may hold kernels."""
-    found = 0
-    for lanes in unit.missing.values():
-        found |= lanes
-    for _, mark, lanes, _ in unit.marks:
-        if mark.subject.kind == "library" and not _NO_KERNEL_LIBRARY.match(mark.subject.name):
-            found |= lanes
-    return found
+    return union(unit.missing.values()) | union(
+        lanes
+        for _, mark, lanes, _ in unit.marks
+        if mark.subject.kind == "library" and not _NO_KERNEL_LIBRARY.match(mark.subject.name)
+    )
 
 
-def _used_sites(memory: Memory, unit: Unit, outlines: Outlines) -> Iterator[tuple[str, Site, int]]:
+def _used_sites(outlines: Outlines) -> Iterator[tuple[str, Site, int]]:
     """Those in the unit's own file, and in every function that it may come to call."""
-    reach = Reach(outlines, unit, {unit.path})
-    for visit in unit.visits:
+    reach = Reach(outlines, {outlines.unit.path})
+    for visit in outlines.unit.visits:
         file = visit.file
-        words = file.offsets(memory.project.spellers(ANY_SUBJECT) | {SHARED})
+        words = file.offsets(outlines.memory.project.spellers(ANY_SUBJECT) | {SHARED})
         offsets = (*words, *file.subject_offsets, *file.assertions)
         for place, live in outlines.at(visit, offsets).items():
             for lanes, outline in outlines.of(place, live, needed=True):
-                for site in outline.sites:
+                for site in outline.flow.sites:
                     is_checked_anyway = (
                         site.token.text in ASSERTS and site.function.kind != "template"
                     )
@@ -105,5 +103,5 @@ def _add_lds(site: Site, lanes: int, outlines: Outlines, totals: Counter[int]) -
     for lane in distinct_lanes(lanes):
         arrays = lds.arrays(site, Constants(outlines, lane), Scope(site.function.flow))
         unknown |= 0 if arrays and all(array.is_exact for array in arrays) else lane.alike
-        totals.update(dict.fromkeys(each_lane(lane.alike), sum(array.size for array in arrays)))
+        totals.update(dict.fromkeys(indexes_of(lane.alike), sum(array.size for array in arrays)))
     return unknown

@@ -12,8 +12,8 @@ from functools import lru_cache
 
 from gfxctl.data.matrices import parameter_types
 from gfxctl.source.checks.constants import Constants, Scope
-from gfxctl.source.preprocessor.expansion import Outlines
-from gfxctl.source.preprocessor.state import Lane
+from gfxctl.source.checks.recording import Recorder
+from gfxctl.source.preprocessor.state import Lane, distinct_lanes
 from gfxctl.source.syntax.brackets import Brackets
 from gfxctl.source.syntax.declarations import Declaration
 from gfxctl.source.syntax.directives import SourceFile
@@ -32,12 +32,15 @@ def is_matrix_builtin(name: str) -> bool:
     return "mma" in name or "mfma" in name
 
 
-class VectorSizes:
-    """In one lane, which its look-ups narrow."""
+def check(recorder: Recorder, site: Site, lanes: int) -> None:
+    for lane in distinct_lanes(lanes):
+        if subject := _VectorSizes(recorder, lane).wrong_argument(site):
+            recorder.report(site, subject, lane.alike)
 
-    def __init__(self, outlines: Outlines, lane: Lane) -> None:
-        self._outlines, self._lane = outlines, lane
-        self.looked_outside = False
+
+class _VectorSizes:
+    def __init__(self, recorder: Recorder, lane: Lane) -> None:
+        self._recorder, self._outlines, self._lane = recorder, recorder.outlines, lane
 
     def wrong_argument(self, site: Site) -> Subject | None:
         code, builtin = site.function.flow, site.token.text
@@ -58,20 +61,20 @@ class VectorSizes:
     def _size(self, name: str, local: Flow) -> int | None:
         """In bytes, if all the definitions of this type agree."""
         if not (sizes := self._defined(name, local)):
-            self.looked_outside = True
-            for place, lanes in self._outlines.naming(name, heads=True).items():
-                if _may_define(place.visit.file, place.declaration, name):
-                    for own, outline in self._outlines.of(place, lanes):
-                        if self._lane.within(own):
-                            sizes |= self._defined(name, outline.flow)
+            self._recorder.depends_on_unit = True
+            named = self._outlines.naming(name, heads=True).items()
+            places = [
+                (p, own) for p, own in named if _may_define(p.visit.file, p.declaration, name)
+            ]
+            for code in self._outlines.seen_by(self._lane, places):
+                sizes |= self._defined(name, code)
         return sizes.pop() if len(sizes) == 1 else None
 
     def _defined(self, name: str, code: Flow) -> set[int | None]:
-        sizes: set[int | None] = set()
-        for start, end in _definitions(code, name):
-            is_sure = not any(map(code.doubt_of, code.tokens[start:end]))
-            sizes.add(self._vector_size(name, code.texts[start:end], code) if is_sure else None)
-        return sizes
+        return {
+            None if code.doubt_in(a, b) else self._vector_size(name, code.texts[a:b], code)
+            for a, b in _definitions(code, name)
+        }
 
     def _vector_size(self, name: str, words: list[str], code: Flow) -> int | None:
         if not (match := _ATTRIBUTE.search(text := " ".join(words))):
@@ -82,7 +85,7 @@ class VectorSizes:
             [w for w in rest if w not in ("typedef", "using", "=", name)], scope
         )
         count = constants.value(match[2].split(), scope)
-        self.looked_outside |= constants.looked_outside
+        self._recorder.depends_on_unit |= constants.looked_outside
         if not element or not count or count & (count - 1):
             return None
         return count if match[1] == "vector_size" else count * element
@@ -100,9 +103,7 @@ def _definitions(code: Brackets, name: str) -> list[tuple[int, int]]:
     """The statements that may define the type. One that is no alias is left empty."""
     found = []
     for index in code.find(name):
-        before, start = code.texts[index - 1], index
-        while start and code.texts[start - 1] not in (";", "{", "}"):
-            start -= 1
+        before, start = code.texts[index - 1], code.back_to(index)
         if before == "using" or code.texts[start] == "typedef":
             found.append((start, code.until(index, (";",))))
         elif before in _DEFINERS:
@@ -111,7 +112,7 @@ def _definitions(code: Brackets, name: str) -> list[tuple[int, int]]:
 
 
 def _declared_type(site: Site, argument: list[str]) -> str | None:
-    """Of `a`, `*a` or `a[i]`, where that takes away just the pointers and arrays declared."""
+    """The type of `a`, `*a` or `a[i]`, if that leaves neither a pointer nor an array."""
     if not (match := _VARIABLE.fullmatch(" ".join(argument))):
         return None
     function, code, texts = site.function, site.function.flow, site.function.flow.texts

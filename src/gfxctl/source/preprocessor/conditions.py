@@ -4,38 +4,30 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from gfxctl.data.builtins import BuiltinTable
 from gfxctl.source.preprocessor.files import Folders, Project
-from gfxctl.source.preprocessor.predefined import OPERATORS, Build
-from gfxctl.source.preprocessor.state import (
-    Absent,
-    Definition,
-    Lane,
-    MacroTable,
-    distinct_lanes,
-    each_lane,
-)
-from gfxctl.source.preprocessor.unseen import is_compiler_macro, is_system_macro, is_target_macro
+from gfxctl.source.preprocessor.predefined import OPERATORS, Builds
+from gfxctl.source.preprocessor.state import Absent, Definition, Lane, MacroTable, distinct_lanes
+from gfxctl.source.preprocessor.unseen import COMPILER_MACRO, SYSTEM_MACRO, TARGET_MACRO
 from gfxctl.source.syntax.directives import Branch, SourceFile
 from gfxctl.source.syntax.expressions import KEYWORDS, truth
 from gfxctl.source.syntax.macros import Expander, Macro
 from gfxctl.source.syntax.tokens import Token, is_name, tokenize
 
-_VERBATIM = OPERATORS | {"defined"}
+_VERBATIM = frozenset({*OPERATORS, "defined"})
 _MAX_COMBINATIONS = 64
 _OUR_MACROS = ("GFXCTL_HAS_", "GFXCTL_IS_", "GFXCTL_LDS_")
 
-Doubts = tuple[tuple[int, str], ...]  # lanes, each set with its cause
+Doubts = tuple[tuple[int, str], ...]  # sets of lanes, each with the cause of its doubt
 
 
 class Gaps(NamedTuple):
-    """What was not read. A cause completes "X, which ..."."""
+    """The headers that were not read, and so may define macros."""
 
-    any_macro: Doubts = ()
-    system_macros: int = 0
+    any_macro: Doubts = ()  # each cause completes "MACRO, which ..."
+    system_macros: int = 0  # the lanes that include a system header
     folders: Folders = ()  # where the rest was looked for
 
 
@@ -44,32 +36,12 @@ class Value(NamedTuple):
     unknown: Doubts
 
 
-class Builds:
-    """The lanes' builds. The lane after the last is for no target in particular."""
-
-    def __init__(self, table: BuiltinTable, builds: Sequence[Build]) -> None:
-        self.table = table
-        self.by_lane = {1 << index: build for index, build in enumerate(builds)}
-        self.plain = 1 << len(builds)
-        self.real = self.plain - 1
-        self.unprobed = self.where(lambda build: not build.wave)
-
-    def where(self, test: Callable[[Build], object]) -> int:
-        return sum(lane for lane in each_lane(self.real) if test(self.by_lane[lane]))
-
-    def ask(self, lane: Lane, question: Callable[[Build], bool | None]) -> bool | None:
-        """The lane's answer, which parts it from the lanes that answer otherwise."""
-        if lane.within(self.where(lambda build: question(build) is None)):
-            return None
-        return lane.within(self.where(question))
-
-
 class Conditions:
     """Evaluates conditions, and remembers each value for the states that it depended on."""
 
-    def __init__(self, project: Project, builds: Builds) -> None:
+    def __init__(self, project: Project, all_builds: Builds) -> None:
         self.project = project
-        self.builds = builds
+        self.all_builds = all_builds
         self.our_macros: dict[Branch, list[str]] = {}  # those of gfxctl's header that each reads
         self._known: dict[Branch, tuple[tuple[str, ...], dict[object, Value]]] = {}
 
@@ -104,7 +76,7 @@ class _Evaluation:
     def __init__(
         self, conditions: Conditions, file: SourceFile, lane: Lane, macros: MacroTable, gaps: Gaps
     ) -> None:
-        self._project, self._builds = conditions.project, conditions.builds
+        self._project, self._builds = conditions.project, conditions.all_builds
         self._file, self._lane, self._macros, self._gaps = file, lane, macros, gaps
         self.definitions: dict[str, list[Definition]] = {}
         self._chosen: dict[str, Definition] = {}
@@ -168,7 +140,7 @@ class _Evaluation:
             if self._is_defined(name) is None:
                 return None
             # A flag that is off is not defined. A number that nothing defines comes from the build.
-            if self._definition(name) is not Absent.UNSEEN or is_compiler_macro(name):
+            if self._definition(name) is not Absent.UNSEEN or COMPILER_MACRO.fullmatch(name):
                 return False
             self._causes.append(f"{name}, which is defined nowhere that scan can see")
             return None
@@ -179,11 +151,8 @@ class _Evaluation:
                 self._lane, lambda b: table.has_builtin(operand, b.probed, b.wave)
             )
         elif name == "__has_include" and operand:
-            answer = (
-                True
-                if self._project.resolve(operand, self._file.path, self._gaps.folders)
-                else None
-            )
+            path = self._project.resolve(operand, self._file.path, self._gaps.folders)
+            answer = True if path else None
         if answer is None:
             self._causes.append(f"{name}({operand}), which depends on the compiler")
         return answer
@@ -193,11 +162,11 @@ class _Evaluation:
         if name in OPERATORS or definition is not Absent.UNSEEN:
             return definition is not Absent.UNDEFINED
         lane, why = self._lane, None
-        if is_target_macro(name) and lane.within(self._builds.unprobed):
+        if TARGET_MACRO.fullmatch(name) and lane.within(self._builds.unprobed):
             why = "is not known for this target"
-        elif not is_compiler_macro(name):
+        elif not COMPILER_MACRO.fullmatch(name):
             why = next((why for lanes, why in self._gaps.any_macro if lane.within(lanes)), None)
-            if not why and is_system_macro(name) and lane.within(self._gaps.system_macros):
+            if not why and SYSTEM_MACRO.match(name) and lane.within(self._gaps.system_macros):
                 why = "a system header may define"
         if why:
             self._causes.append(f"{name}, which {why}")

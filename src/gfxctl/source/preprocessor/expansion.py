@@ -9,8 +9,8 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from gfxctl.data.builtins import IS_INVOCABLE
-from gfxctl.source.preprocessor.conditions import Builds
 from gfxctl.source.preprocessor.files import ANY_SUBJECT, LONE_BRACE, Project
+from gfxctl.source.preprocessor.predefined import Builds
 from gfxctl.source.preprocessor.preprocess import Unit, Visit
 from gfxctl.source.preprocessor.state import Definition, Lane, distinct_lanes
 from gfxctl.source.syntax.declarations import Declaration, Layout, cut, uncut
@@ -20,8 +20,8 @@ from gfxctl.source.syntax.macros import Expander, Macro
 from gfxctl.source.syntax.outline import Outline, outline
 from gfxctl.source.syntax.tokens import Token
 
-_REMEMBERED = 8
-_MAX_DEFINITIONS = 8
+_REMEMBERED = 8  # readings of one declaration
+_MAX_DEFINITIONS = 8  # of an uncertain macro, each of which gets an outline
 _CALLER_TOKENS = 3000  # what a mere caller's macros may expand to
 
 
@@ -34,10 +34,10 @@ class _Entry(NamedTuple):
 
 
 class Memory:
-    """What units share."""
+    """The work that translation units share, as most of them read the same headers."""
 
-    def __init__(self, project: Project, builds: Builds) -> None:
-        self.project, self.builds = project, builds
+    def __init__(self, project: Project, all_builds: Builds) -> None:
+        self.project, self.all_builds = project, all_builds
         self.scanned = frozenset(project.paths)
         self.harmless: dict[Declaration, int] = {}  # the lanes in which no unit need read each
         self.layouts: dict[object, Layout] = {}
@@ -55,10 +55,12 @@ class Place(NamedTuple):
 
 
 class Outlines:
+    """Finds a unit's declarations, and outlines each when it is first asked for."""
+
     def __init__(self, memory: Memory, unit: Unit) -> None:
-        self._memory, self._unit = memory, unit
+        self.memory, self.unit = memory, unit
         self._layouts: dict[Visit, list[tuple[int, Layout]]] = {}
-        self._defining: dict[str, list[tuple[int, Place]]] = {}
+        self._defining: dict[str, list[tuple[Place, int]]] = {}
         self._naming: dict[tuple[str, bool], dict[Place, int]] = {}
         self._outlines: dict[tuple[Place, int, bool], list[tuple[int, Outline]]] = {}
 
@@ -68,10 +70,10 @@ class Outlines:
         return self._layouts[visit]
 
     def _cut(self, visit: Visit) -> Iterator[tuple[int, Layout]]:
-        file, known = visit.file, self._memory.layouts
-        hides_braces = not self._memory.project.spellers(LONE_BRACE).isdisjoint(file.words)
+        file, known = visit.file, self.memory.layouts
+        hides_braces = not self.memory.project.spellers(LONE_BRACE).isdisjoint(file.words)
         masks = {piece.lanes for piece in visit.pieces}
-        for lane in distinct_lanes(self._unit.lanes):
+        for lane in distinct_lanes(self.unit.lanes):
             live = {mask for mask in masks if lane.within(mask)}
             nodes = tuple(piece.node for piece in visit.pieces if piece.lanes in live)
             if (key := (hides_braces, nodes)) not in known:
@@ -87,12 +89,12 @@ class Outlines:
                     found[each] = found.get(each, 0) | lanes
         return {Place(visit, each): lanes for each, lanes in found.items()}
 
-    def defining(self, name: str) -> list[tuple[int, Place]]:
+    def defining(self, name: str) -> list[tuple[Place, int]]:
         """The declarations of a constant or an alias of this name."""
         if name not in self._defining:
             self._defining[name] = [
-                (lanes, Place(visit, each))
-                for visit in self._unit.visits
+                (Place(visit, each), lanes)
+                for visit in self.unit.visits
                 if name in visit.file.words
                 for lanes, layout in self.layouts(visit)
                 for each in layout.definitions.get(name, ())
@@ -102,9 +104,9 @@ class Outlines:
     def naming(self, name: str, *, heads: bool = False) -> dict[Place, int]:
         """The declarations that may spell the name; with `heads`, outside a function's body."""
         if (name, heads) not in self._naming:
-            spellers = self._memory.project.spellers(name)
+            spellers = self.memory.project.spellers(name)
             found = self._naming[name, heads] = {}
-            for visit in self._unit.visits:
+            for visit in self.unit.visits:
                 if not spellers.isdisjoint(visit.file.words):
                     found |= self.at(visit, visit.file.offsets(spellers), heads=heads)
         return self._naming[name, heads]
@@ -116,9 +118,9 @@ class Outlines:
         """
         if (found := self._outlines.get((place, lanes, needed))) is None:
             found = self._outlines[place, lanes, needed] = []
-            entries = self._memory.entries[place.visit.file, place.declaration]
+            entries = self.memory.entries[place.visit.file, place.declaration]
             for lane in distinct_lanes(lanes):
-                reading = _Reading(self._memory, self._unit, place, lane)
+                reading = _Reading(self.memory, self.unit, place, lane)
                 entry = next(
                     (e for e in entries if e.state == reading.state(e.names, e.asked)), None
                 )
@@ -127,9 +129,11 @@ class Outlines:
                 found += [(lane.alike, each) for each in entry.outlines]
         return found
 
-
-def piece_at(visit: Visit, offset: int) -> int:
-    return bisect_right(visit.pieces, offset, key=attrgetter("node.start")) - 1
+    def seen_by(self, lane: Lane, places: Iterable[tuple[Place, int]]) -> Iterator[Flow]:
+        """The code of these declarations, as one group of builds has it."""
+        for place, lanes in places:
+            if lane.within(lanes):
+                yield from (each.flow for own, each in self.of(place, lanes) if lane.within(own))
 
 
 class _Reading:
@@ -140,7 +144,7 @@ class _Reading:
         self._file, self._declaration = place.visit.file, place.declaration
         visit = place.visit
         self._starts = [start for start, _ in place.declaration.parts]
-        indexes = [piece_at(visit, start) for start in self._starts]
+        indexes = [visit.piece_at(start) for start in self._starts]
         self._times = [visit.times[index] for index in indexes]
         self._doubts = [
             next((cause for own, cause in doubts if lane.within(own)), None) if doubts else None
@@ -220,13 +224,13 @@ class _Reading:
         return self._answer(name, operand)
 
     def _answer(self, name: str, operand: str) -> bool | None:
-        builds = self._memory.builds
+        all_builds = self._memory.all_builds
         if name == IS_INVOCABLE:
-            is_invocable = builds.table.is_invocable
-            return builds.ask(self._lane, lambda b: is_invocable(operand, b.probed, b.wave))
+            is_invocable = all_builds.table.is_invocable
+            return all_builds.ask(self._lane, lambda b: is_invocable(operand, b.probed, b.wave))
         if not operand.startswith('"'):
             return None
-        return builds.ask(
+        return all_builds.ask(
             self._lane, lambda b: b.target.processor == operand.strip('"') if b.wave else None
         )
 

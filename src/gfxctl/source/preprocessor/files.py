@@ -76,7 +76,8 @@ class Project:
         name = header[1:-1].replace("\\", "/")
         own = [str(includer.parent)] if header[0] == '"' else []
         candidates = (str(Path(folder, name)) for folder in (*own, *folders))
-        found = [os.path.realpath(path) for path in candidates if _is_file(path)]
+        # Path.is_file raises on long names.
+        found = [os.path.realpath(path) for path in filter(os.path.isfile, candidates)]
         if skip_own and str(includer) in found:
             found = found[len(found) - found[::-1].index(str(includer)) :]
         if found or skip_own or is_system_header(header):
@@ -128,7 +129,3 @@ class Project:
                 pending += new
             self._spellers[name] = frozenset(found)
         return self._spellers[name]
-
-
-def _is_file(path: str) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises on long names)

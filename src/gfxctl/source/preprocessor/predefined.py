@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -16,9 +16,10 @@ from gfxctl.source.preprocessor.state import (
     NEVER_SEEN,
     Absent,
     Definition,
+    Lane,
     State,
-    assigned,
     combine,
+    union,
 )
 from gfxctl.source.syntax.macros import Macro, parse_macro
 from gfxctl.source.syntax.tokens import WORD
@@ -28,18 +29,10 @@ from gfxctl.wording import quoted
 # hipcc, CMake and HIP's own headers define these.
 _PLATFORM = ("__HIP_PLATFORM_AMD__ 1",)
 # Clang defines these like macros, but -dM does not list them.
-OPERATORS = frozenset(
-    {
-        *(
-            "__has_builtin",
-            "__has_include",
-            "__has_include_next",
-            "__has_feature",
-            "__has_extension",
-        ),
-        *("__has_attribute", "__has_cpp_attribute", "__has_warning", "__is_identifier"),
-    }
-)
+OPERATORS = {
+    *("__has_builtin", "__has_include", "__has_include_next", "__has_feature", "__has_extension"),
+    *("__has_attribute", "__has_cpp_attribute", "__has_warning", "__is_identifier"),
+}
 
 
 class Build(NamedTuple):
@@ -50,6 +43,25 @@ class Build(NamedTuple):
     wave: int
     guards: Mapping[str, int]  # the macros of gfxctl's header
     wave_is_given: bool = False
+
+
+class Builds:
+    """All the builds of a scan. The bit after the last is for a build of no particular target."""
+
+    def __init__(self, table: BuiltinTable, each: Sequence[Build]) -> None:
+        self.table, self.each = table, each
+        self.no_target = 1 << len(each)
+        self.real = self.no_target - 1
+        self.unprobed = self.where(lambda build: not build.wave)
+
+    def where(self, test: Callable[[Build], object]) -> int:
+        return sum(1 << index for index, build in enumerate(self.each) if test(build))
+
+    def ask(self, lane: Lane, question: Callable[[Build], bool | None]) -> bool | None:
+        """The group's answer. The builds that answer otherwise leave the group."""
+        if lane.within(self.where(lambda build: question(build) is None)):
+            return None
+        return lane.within(self.where(question))
 
 
 class Command(NamedTuple):
@@ -64,7 +76,7 @@ class Command(NamedTuple):
     is_hip: bool = False  # whatever the file holds
 
     def states(self) -> dict[str, State]:
-        found = {m.name: assigned(NEVER_SEEN, EVERY_LANE, m) for m in self.defines}
+        found: dict[str, State] = {m.name: ((EVERY_LANE, m),) for m in self.defines}
         return found | dict.fromkeys(self.undefines, ((EVERY_LANE, Absent.UNDEFINED),))
 
 
@@ -85,7 +97,7 @@ def family_macro(version: str, column: str) -> str | None:
 
 
 def _variants(table: BuiltinTable, build: Build | None) -> list[list[str]]:
-    """The definitions under each compiler that the build might use."""
+    """The definitions under each compiler that the build might use; None has no target."""
     common = [*_PLATFORM]
     compilers, column, replaced = table.compilers, "", ""
     if build:
@@ -101,11 +113,10 @@ def _variants(table: BuiltinTable, build: Build | None) -> list[list[str]]:
     return [*variants, [*variants[0], *wave, "__cplusplus 202002L"]]
 
 
-def predefined_states(table: BuiltinTable, builds: Sequence[Build | None]) -> dict[str, State]:
-    """Each build is a lane; None is a device compile for no target in particular."""
-    parse = cache(parse_macro)
+def predefined_states(all_builds: Builds) -> dict[str, State]:
+    table, parse = all_builds.table, cache(parse_macro)
     lanes: defaultdict[str, defaultdict[Definition, int]] = defaultdict(lambda: defaultdict(int))
-    for index, build in enumerate(builds):
+    for index, build in enumerate([*all_builds.each, None]):
         variants = [{m.name: m for m in map(parse, v) if m} for v in _variants(table, build)]
         for name in set().union(*variants):
             for variant in variants:
@@ -113,9 +124,7 @@ def predefined_states(table: BuiltinTable, builds: Sequence[Build | None]) -> di
     states = {}
     for name, definitions in lanes.items():
         state = tuple((own, definition) for definition, own in definitions.items())
-        covered = 0
-        for own in definitions.values():
-            covered |= own
+        covered = union(definitions.values())
         states[name] = combine((covered, state), (~covered, NEVER_SEEN))
     return states
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -45,7 +47,6 @@ _TESTS_FOR_OUR_HEADER = re.compile(r"!\s*defined[\s(]*GFXCTL_\w+[\s)]*")
 # A header that is not there yet may be the one that `gfxctl header` writes.
 _MAY_BE_GENERATED = re.compile(r'"[^/]*(guard|generated)[^/]*"', re.IGNORECASE)
 _DEVICE_WORDS = frozenset({"__global__", "__device__"})
-_INCLUDED = Macro("once", None, "")
 
 
 class Piece(NamedTuple):
@@ -65,6 +66,9 @@ class Visit:
     lanes: int
     pieces: list[Piece] = field(default_factory=list)
     times: list[int] = field(default_factory=list)  # of the macro table, at each piece
+
+    def piece_at(self, offset: int) -> int:
+        return bisect_right(self.pieces, offset, key=attrgetter("node.start")) - 1
 
 
 class Marked(NamedTuple):
@@ -88,9 +92,8 @@ class Unit:
         self.path = file.path
         self._conditions = conditions
         self._project = conditions.project
-        builds = conditions.builds
-        self.lanes = builds.real & command.lanes
-        lanes = self.lanes | builds.plain
+        self.lanes = conditions.all_builds.real & command.lanes
+        lanes = self.lanes | conditions.all_builds.no_target
         self.macros = MacroTable({**predefined, **command.states()})
         self._predefined = predefined
         self._with_our_header = 0  # the lanes that include gfxctl's header, which was not found
@@ -105,15 +108,22 @@ class Unit:
         self._entered: set[tuple[SourceFile, int, Doubts, int]] = set()
         self._pushed: defaultdict[str, list[tuple[int, State]]] = defaultdict(list)
         for header in command.forced:
-            self._follow(
-                Visit(file, None, lanes), Include(0, header, False), f'"{header}"', lanes, ()
-            )
+            include = Include(0, f'"{header}"', False)
+            self._follow(Visit(file, None, lanes), include, include.operand, lanes, ())
         self._enter(file, None, lanes, ())
 
     @cached_property
     def constants(self) -> frozenset[str]:
         """The names that its files declare as compile-time constants."""
         return frozenset().union(*(visit.file.constants for visit in self.visits))
+
+    @cached_property
+    def outer_constants(self) -> frozenset[str]:
+        return frozenset().union(*(visit.file.outer_constants for visit in self.visits))
+
+    def is_gpu_code(self, visit: Visit) -> bool:
+        """A folder may hold sources for other systems, whose #error says nothing about GPUs."""
+        return visit.file.tests_targets or self.has_device_code
 
     @cached_property
     def has_device_code(self) -> bool:
@@ -144,7 +154,7 @@ class Unit:
     def _run_once(
         self, guard: str, visit: Visit, nodes: list[Node], lanes: int, doubts: Doubts
     ) -> None:
-        """Run the nodes where `guard` is not defined, which no missing header is taken to do."""
+        """Run the nodes where `guard` is not defined. No missing header is taken to define it."""
         macros = self.macros
         if not (lanes := lanes & lanes_with(macros[guard], Absent)):
             return
@@ -184,8 +194,6 @@ class Unit:
         name, macros = change.name, self.macros
         if change.action == "undef":
             macros.assign(name, lanes, Absent.UNDEFINED)
-        elif change.action == "once":
-            macros.assign(name, lanes, _INCLUDED)
         elif change.action == "push_macro":
             self._pushed[name].append((lanes, macros[name]))
         elif self._pushed[name]:
@@ -197,21 +205,7 @@ class Unit:
         if node.guard:
             self._run_once(node.guard, visit, node.branches[0].nodes, lanes, doubts)
             return
-        taken: list[tuple[Branch, int, Doubts]] = []
-        remaining, uncertain = lanes, 0
-        for branch in node.branches:
-            true, unknown = self._conditions.value(branch, visit.file, remaining, macros, self.gaps)
-            if branch in self._conditions.our_macros and not self._with_our_header & lanes:
-                self._check_our_macros(visit, branch, remaining, doubts)
-            maybe = 0
-            for own, cause in unknown:
-                maybe |= own
-                if own & ~uncertain:
-                    place = f"{Path(visit.file.path).name}:{visit.file.line(branch.start)}"
-                    doubts += ((own & ~uncertain, f"the #if at {place} depends on {cause}"),)
-            uncertain |= maybe
-            remaining &= ~true
-            taken.append((branch, true | maybe, doubts))
+        taken, remaining, uncertain = self._branches(visit, node, lanes, doubts)
         outcomes: list[tuple[int, dict[str, State]]] = [(remaining & uncertain, {})]
         for branch, entered, branch_doubts in taken:
             if entered:
@@ -226,6 +220,27 @@ class Unit:
         for branch, entered, _ in taken:
             if branch.defines and lanes & ~entered:
                 macros.mark_seen(branch.defines, lanes & ~entered)
+
+    def _branches(
+        self, visit: Visit, node: Conditional, lanes: int, doubts: Doubts
+    ) -> tuple[list[tuple[Branch, int, Doubts]], int, int]:
+        """Each branch with the lanes that may take it, those that may take none, and the unsure."""
+        taken, remaining, uncertain = [], lanes, 0
+        file, conditions = visit.file, self._conditions
+        for branch in node.branches:
+            true, unknown = conditions.value(branch, file, remaining, self.macros, self.gaps)
+            if branch in conditions.our_macros and not self._with_our_header & lanes:
+                self._check_our_macros(visit, branch, remaining, doubts)
+            maybe = 0
+            for own, cause in unknown:
+                maybe |= own
+                if own & ~uncertain:
+                    place = f"{Path(file.path).name}:{file.line(branch.start)}"
+                    doubts += ((own & ~uncertain, f"the #if at {place} depends on {cause}"),)
+            uncertain |= maybe
+            remaining &= ~true
+            taken.append((branch, true | maybe, doubts))
+        return taken, remaining, uncertain
 
     def _check_our_macros(self, visit: Visit, branch: Branch, lanes: int, doubts: Doubts) -> None:
         """scan predefines the macros of gfxctl's header. To clang they are 0 until it is read."""
@@ -250,9 +265,8 @@ class Unit:
     def _computed_header(self, operand: str, lane: Lane) -> tuple[str, str | None]:
         def lookup(token: Token) -> tuple[Macro | None, bool]:
             definitions = lane.definitions(self.macros[token.text])
-            return next((d for d in definitions if isinstance(d, Macro)), None), len(
-                definitions
-            ) > 1
+            macros = (each for each in definitions if isinstance(each, Macro))
+            return next(macros, None), len(definitions) > 1
 
         tokens = Expander(lookup).expand(tokenize(operand))
         return "".join(t.text for t in tokens), next((t.doubt for t in tokens if t.doubt), None)

@@ -10,8 +10,8 @@ import enum
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from operator import itemgetter
+from functools import cached_property, reduce
+from operator import itemgetter, or_
 
 from gfxctl.source.syntax.macros import Macro
 
@@ -29,14 +29,12 @@ EVERY_LANE = -1
 NEVER_SEEN: State = ((EVERY_LANE, Absent.UNSEEN),)
 
 
-def each_lane(lanes: int) -> Iterator[int]:
-    while lanes:
-        yield lanes & -lanes
-        lanes &= lanes - 1
-
-
 def indexes_of(lanes: int) -> Iterator[int]:
-    return (lane.bit_length() - 1 for lane in each_lane(lanes))
+    return (index for index in range(lanes.bit_length()) if lanes >> index & 1)
+
+
+def union(sets: Iterable[int]) -> int:
+    return reduce(or_, sets, 0)
 
 
 def combine(*parts: tuple[int, State]) -> State:

@@ -22,12 +22,12 @@ _SYSTEM_HEADER = re.compile(
 )
 _CXX_HEADER = re.compile(r"<[a-z_]+>")
 # Reserved names, and those that the headers above use.
-_SYSTEM_MACRO = re.compile(
+SYSTEM_MACRO = re.compile(
     r"_[A-Z_]|(?:HIP|ROC|HSA|MIOPEN|[RN]CCL|THRUST|CUB|MPI)\w*VERSION|ROCWMMA_|ROCPRIM_|HIPCUB_"
 )
 # Not defined unless this compiler defines it: its names for targets, and other platforms' names.
 # Composable Kernel's own __gfx11__ and __gfx103__ are no processors, and do not match.
-_COMPILER_MACRO = re.compile(
+COMPILER_MACRO = re.compile(
     r"""
     __gfx(?:[6-9]|1[0-9])(?:[0-9a-f]{2}(?:_strict)?|(?:_[0-9]+)?_generic)__ | __GFX[0-9]+__
     | __AMDGCN_\w+ | __amdgcn_\w+ | __HAS_(?:FMAF|FP64|LDEXPF)__ | __SPIRV\w*
@@ -37,22 +37,10 @@ _COMPILER_MACRO = re.compile(
     """,
     re.VERBOSE,
 )
-_TARGET_MACRO = re.compile(r"__GFX[0-9]+__|__AMDGCN_\w+|__HAS_\w+")
+# These cannot be told for a target that was never probed.
+TARGET_MACRO = re.compile(r"__GFX[0-9]+__|__AMDGCN_\w+|__HAS_\w+")
 
 
 def is_system_header(header: str) -> bool:
     """Whether `<a.h>` or `"a.h"` belongs to C, C++, POSIX, ROCm or CUDA."""
     return bool(_CXX_HEADER.fullmatch(header) or _SYSTEM_HEADER.fullmatch(header[1:-1]))
-
-
-def is_system_macro(name: str) -> bool:
-    return _SYSTEM_MACRO.match(name) is not None
-
-
-def is_compiler_macro(name: str) -> bool:
-    return _COMPILER_MACRO.fullmatch(name) is not None
-
-
-def is_target_macro(name: str) -> bool:
-    """Whether it is among those that cannot be told for a target that was never probed."""
-    return _TARGET_MACRO.fullmatch(name) is not None

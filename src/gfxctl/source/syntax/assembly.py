@@ -43,6 +43,15 @@ def template(code: Brackets, keyword: int) -> list[Token]:
     return [token for token in tokens if token.text != "R"]
 
 
+def labelled_function(code: Brackets, index: int) -> str:
+    """The name of the function that the asm label at this index follows."""
+    while index > 0 and code.texts[index - 1] != ";":
+        index = code.opening.get(index - 1, index - 1)
+        if code.texts[index] == "(" and code.texts[index - 1] not in ("__attribute__", "noexcept"):
+            return code.texts[index - 1]
+    return ""
+
+
 def has_no_effect(code: Brackets, keyword: int, end: int) -> bool:
     """Whether it is not volatile, and only sets local variables that nothing reads up to `end`."""
     texts = code.texts
@@ -72,7 +81,8 @@ def statements(tokens: list[Token]) -> Iterator[Statement]:
         mnemonic, operands = match[1].lower(), match[2].strip()
         if mnemonic.startswith("."):
             depth += bool(_OPENS.fullmatch(mnemonic)) - (mnemonic in _CLOSES)
-            macros.update(operands.lower().replace(",", " ").split()[:1] * (mnemonic == ".macro"))
+            if mnemonic == ".macro":
+                macros.update(operands.lower().replace(",", " ").split()[:1])
         elif mnemonic and mnemonic not in macros and not operands.startswith("="):
             part = bisect_right(starts, match.start(1)) - 1
             token = tokens[part]

@@ -6,13 +6,18 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, takewhile
 from operator import itemgetter
 
 from gfxctl.source.syntax.tokens import Token
 
 _OPENING = {")": "(", "]": "[", "}": "{"}
 _BRACKETS = frozenset("()[]{}")
+ANGLES = {"<": 1, ">": -1, ">>": -2}  # how many template argument lists each token opens
+
+
+def open_angles(texts: list[str]) -> int:
+    return texts.count("<") - texts.count(">") - 2 * texts.count(">>")
 
 
 class Brackets:
@@ -74,7 +79,7 @@ class Brackets:
     def after_angles(self, index: int) -> int:
         depth = 0
         while self.texts[index] not in (";", "{", ""):
-            depth += {"<": 1, ">": -1, ">>": -2}.get(self.texts[index], 0)
+            depth += ANGLES.get(self.texts[index], 0)
             index = self.after(index)
             if depth <= 0:
                 break
@@ -87,19 +92,23 @@ class Brackets:
             index = self.after(index)
         return index
 
+    def back_to(self, index: int, stops: tuple[str, ...] = (";", "{", "}")) -> int:
+        """The index after the last of these tokens; by default, where the statement begins."""
+        while index > 0 and self.texts[index - 1] not in stops:
+            index -= 1
+        return index
+
     def arguments(self, opening: int) -> list[list[str]]:
-        """A call's arguments, up to the first that a comma in a template's brackets may part."""
-        items = self.items(opening)
-        angles = (item.count("<") > item.count(">") + 2 * item.count(">>") for item in items)
-        return items[: next((n for n, is_open in enumerate(angles) if is_open), None)]
+        """A call's arguments, up to the first that may hold a template's `<a, b>`."""
+        return list(takewhile(lambda item: open_angles(item) <= 0, self.items(opening)))
 
     def template_arguments(self, opening: int) -> list[list[str]]:
-        """What commas part within `<` and `>`."""
+        """The comma-separated items between `<` and `>`."""
         found: list[list[str]] = [[]]
         depth, index, end = 0, opening + 1, self.after_angles(opening) - 1
         while index < end:
             text, stop = self.texts[index], self.after(index)
-            depth += {"<": 1, ">": -1, ">>": -2}.get(text, 0)
+            depth += ANGLES.get(text, 0)
             if text == "," and not depth:
                 found.append([])
             else:
@@ -108,7 +117,7 @@ class Brackets:
         return found
 
     def items(self, opening: int) -> list[list[str]]:
-        """What commas part within a bracket."""
+        """The comma-separated items in a bracket."""
         found, index, end = [], opening + 1, self.closing[opening]
         while index < end:
             stop = self.until(index, (",",))

@@ -9,12 +9,12 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from gfxctl.source.syntax.directives import Code, Include, SourceFile
+from gfxctl.source.syntax.directives import Code, Include, SourceFile, TextRange
 
 _OUTSIDE_BRACES, _INSIDE_BRACES = re.compile(r"[{}();]"), re.compile(r"[{}]")
 _NAMESPACE = re.compile(r'\bnamespace\b([^;(){}=]|\(\([^;{}]*\)\))*$|\bextern\s*"[^"]*"\s*$')
@@ -29,20 +29,18 @@ _ENUM, _ENUMERATOR = re.compile(r"\s*(?:typedef\s+)?enum\b"), re.compile(r"[{,]\
 _NAMESPACE_LENGTH = 300
 _KNOWN: WeakKeyDictionary[SourceFile, dict[object, Declaration]] = WeakKeyDictionary()
 
-Part = tuple[int, int]  # of the file's text; an empty one is an #include
-
 
 @dataclass(eq=False, slots=True)
 class Declaration:
-    """One or more, as reading too many at once does no harm."""
+    """It may hold several, where the brackets do not show their ends. That does no harm."""
 
-    parts: tuple[Part, ...]
+    parts: tuple[TextRange, ...]  # between its directives; an empty one is an #include
     body: int  # where a function's body begins; for anything else, the end
-    on_demand: bool  # in an unnamed namespace
+    on_demand: bool  # it is in an unnamed namespace, so clang emits it only if it is used
 
 
 def _declaration(
-    file: SourceFile, parts: Sequence[Part], body: int, on_demand: bool
+    file: SourceFile, parts: Sequence[TextRange], body: int, on_demand: bool
 ) -> Declaration:
     """The same object in every layout that has it."""
     key = (tuple(parts), body, on_demand)
@@ -78,16 +76,12 @@ class Layout:
             if match := _DEFINITION.match(self._file.code, *each.parts[0]):
                 found[match[1]].append(each)
             elif _ENUM.match(self._file.code, *each.parts[0]):
-                for name in set(_ENUMERATOR.findall(_text(self._file, each.parts))):
+                for name in set(_ENUMERATOR.findall(self._file.code_in(each.parts))):
                     found[name].append(each)
         return found
 
 
-def _text(file: SourceFile, parts: Iterable[Part]) -> str:
-    return " ".join(file.code[start:end] for start, end in parts)
-
-
-def _part(node: Code | Include) -> Part:
+def _part(node: Code | Include) -> TextRange:
     return node.start, node.end if isinstance(node, Code) else node.start
 
 
@@ -108,7 +102,7 @@ class _Cutter:
     def __init__(self, file: SourceFile) -> None:
         self._file = file
         self._found: list[Declaration] = []
-        self._parts: list[Part] = []
+        self._parts: list[TextRange] = []
         self._head = ""  # the text before the declaration's last outer brace
         self._body: int | None = None
         self._braces = self._parentheses = 0
@@ -117,9 +111,8 @@ class _Cutter:
         self._is_fragment = False  # the file is a piece of some function's body
 
     def read(self, start: int, end: int) -> None:
+        """An #include has an empty range, which is kept only inside a declaration."""
         code, position = self._file.code, start
-        if start == end and not self._parts:
-            return  # an #include between declarations
         while not self._is_fragment:
             pattern = _INSIDE_BRACES if self._braces else _OUTSIDE_BRACES
             if not (match := pattern.search(code, position, end)):
@@ -145,7 +138,7 @@ class _Cutter:
 
     def _open(self, start: int, brace: int) -> int:
         if self._body is None and self._parentheses <= 0:
-            self._head = _text(self._file, [*self._parts, (start, brace)])
+            self._head = self._file.code_in([*self._parts, (start, brace)])
             if namespace := _NAMESPACE.search(self._head[-_NAMESPACE_LENGTH:]):
                 self._close(start, brace)
                 self._namespaces.append(namespace[0].strip() == "namespace")

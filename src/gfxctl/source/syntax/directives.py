@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import string
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -49,6 +49,8 @@ _ASSERTION = re.compile(r"static_assert\s*\(([^,;]*)")
 _SEARCHES_BEFORE_INDEX = 40
 _VISIBLE = re.compile(r"\S")
 
+TextRange = tuple[int, int]
+
 
 @dataclass(eq=False, slots=True)
 class Code:
@@ -65,9 +67,9 @@ class Include:
 
 @dataclass(eq=False, slots=True)
 class Change:
-    """#undef, or a pragma that acts on macros or on later includes."""
+    """#undef, or a pragma that saves or restores a macro."""
 
-    action: Literal["undef", "once", "push_macro", "pop_macro"]
+    action: Literal["undef", "push_macro", "pop_macro"]
     name: str
 
 
@@ -104,7 +106,7 @@ class SourceFile:
         self.text = blank_comments(self._lines)
         self.code = blank_strings(self.text)
         self.marks = [Mark(*each) for each in sorted(set(marks(self.code)))]
-        self._tokens: dict[tuple[int, int], list[Token]] = {}
+        self._tokens: dict[TextRange, list[Token]] = {}
         self._offsets: dict[str, list[int]] = {}
         self.macros: list[Macro] = []
         self.includes: list[Include] = []
@@ -121,6 +123,9 @@ class SourceFile:
     @cached_property
     def words(self) -> frozenset[str]:
         return frozenset(self.code.translate(_PUNCTUATION).split())
+
+    def code_in(self, parts: Iterable[TextRange]) -> str:
+        return " ".join(self.code[start:end] for start, end in parts)
 
     def tokens(self, start: int, end: int) -> list[Token]:
         if (start, end) not in self._tokens:
@@ -187,14 +192,8 @@ class SourceFile:
                 self._add(branch, word, operand, start)
             elif len(stack) == 1:
                 self.balanced = False
-            elif word == "endif":
-                closed = stack.pop()
-                closed.guard = _guard(closed)
-                if len(stack) > 1:
-                    stack[-1].branches[-1].defines.update(*(b.defines for b in closed.branches))
             else:
-                condition = "1" if word == "else" else _condition(word[2:], operand)
-                stack[-1].branches.append(Branch(start, condition))
+                _end_branch(stack, word, operand, start)
         if _VISIBLE.search(self.text, done):
             stack[-1].branches[-1].nodes.append(Code(done, len(self.text)))
         stack[-1].branches[-1].nodes += pending[::-1]
@@ -212,15 +211,26 @@ class SourceFile:
             self.includes.append(Include(start, operand, word == "include_next"))
             branch.nodes.append(self.includes[-1])
         elif word == "pragma" and (pragma := _PRAGMA.match(operand)):
-            if pragma[1]:
-                branch.nodes.append(Change("once", self.path))
+            if pragma[1]:  # `#pragma once` is an include guard whose macro is the file's path
+                branch.nodes.append(Macro(self.path, None, ""))
             else:
                 pushes = pragma[2] == "push_macro"
                 branch.nodes.append(Change("push_macro" if pushes else "pop_macro", pragma[3]))
 
 
+def _end_branch(stack: list[Conditional], word: str, operand: str, start: int) -> None:
+    """Begin the next branch of the innermost #if, or close it at its #endif."""
+    if word == "endif":
+        closed = stack.pop()
+        closed.guard = _guard(closed)
+        stack[-1].branches[-1].defines.update(*(branch.defines for branch in closed.branches))
+    else:
+        condition = "1" if word == "else" else _condition(word.removeprefix("el"), operand)
+        stack[-1].branches.append(Branch(start, condition))
+
+
 def _error(start: int, text: str, stack: list[Conditional]) -> Mark:
-    """Under an unknown #if, only an #error that is about targets is worth a word."""
+    """Under an unknown #if, an #error is reported only if that #if is about targets."""
     conditions = " ".join(branch.condition for each in stack for branch in each.branches)
     said = " ".join(text.split())
     said = said[1:-1] if said.count('"') == 2 and said[0] == said[-1] == '"' else said

@@ -24,7 +24,7 @@ CONSTEXPR = "it depends on `if constexpr`"
 ASM = frozenset({"asm", "__asm", "__asm__"})
 ASSERTS = frozenset({"static_assert", "_Static_assert"})
 SHARED = "__shared__"
-MEMBER = "."  # in a test, beside the name of a variable's member, which may be a constant
+MEMBER = "."  # marks a test that reads `variable.member`, as the member may be a constant
 THREAD_NAMES = frozenset(
     {"threadIdx", "blockIdx", "__lane_id", f"{PREFIX}workitem_id_x", f"{PREFIX}workgroup_id_x"}
 )
@@ -44,9 +44,13 @@ _LONGEST_VALUE = 24  # in tokens
 
 # The value of a predicate, given its operand; None if it is not known.
 Predicate = Callable[[str, str], bool | None]
+# Clang emits a "root" whatever happens, and the other kinds only if they are used.
+FunctionKind = Literal["root", "inline", "template"]
 
 
 class Context(NamedTuple):
+    """The conditions under which a statement is reached."""
+
     dead: bool = False
     doubt: str | None = None
     # The names in each enclosing condition, which is constant if they all are constants.
@@ -76,14 +80,12 @@ _FOLDABLE = Context(foldable=True)
 
 @dataclass(eq=False)
 class Function:
-    """Clang emits a "root" whatever happens, and the other kinds only if they are used."""
-
     flow: Flow
     name: str
     offset: int
     start: int  # the index of its first token
     end: int
-    kind: Literal["root", "inline", "template"]
+    kind: FunctionKind
     loose: bool = False  # not a function, but code outside any
     implicit: bool = False  # an operator, a constructor or the like
     kernel: bool = False
@@ -131,6 +133,10 @@ class Flow(Brackets):
         self._function = function
         self._block(start, end, context)
 
+    def doubt_in(self, start: int = 0, end: int | None = None) -> str | None:
+        """Why some of these tokens may not be there."""
+        return next(filter(None, map(self.doubt_of, self.tokens[start:end])), None)
+
     def _block(self, index: int, end: int, entry: Context) -> Context:
         """Read statements. What is returned applies to the code that follows them."""
         rest = LIVE
@@ -149,7 +155,7 @@ class Flow(Brackets):
     def _statement(self, index: int, end: int, context: Context) -> tuple[int, Context]:
         texts = self.texts
         while texts[index] in ("_Pragma", "["):  # a pragma from a macro, or an attribute
-            index = self.after(index + (texts[index] == "_Pragma"))
+            index = self.after(index + 1 if texts[index] == "_Pragma" else index)
         if index >= end:
             return end, LIVE
         text = texts[index]
@@ -158,13 +164,7 @@ class Flow(Brackets):
         if text == "if":
             return self._if(index, end, context)
         if text in ("for", "while", "switch") and texts[index + 1] == "(":
-            close = self.closing[index + 1]
-            self._expression(index + 2, close, context)
-            if text == "switch":
-                context = context.under(self._test(index + 2, close))
-            elif self._never_runs(index + 2, close):
-                context = context.under(_FOLDABLE)
-            return self._statement(close + 1, end, context)[0], LIVE
+            return self._loop_or_switch(index, end, context), LIVE
         if text in ("do", "else", "try"):
             return self._statement(index + 1, end, context)[0], LIVE
         after = self.closing.get  # as self.after, in the loop that sees every token
@@ -176,6 +176,15 @@ class Flow(Brackets):
             return stop, LIVE
         doubt = self.doubt_of(self.tokens[index])
         return stop, Context(doubt=doubt) if doubt else DEAD
+
+    def _loop_or_switch(self, index: int, end: int, context: Context) -> int:
+        close = self.closing[index + 1]
+        self._expression(index + 2, close, context)
+        if self.texts[index] == "switch":
+            context = context.under(self._test(index + 2, close))
+        elif self._never_runs(index + 2, close):
+            context = context.under(_FOLDABLE)
+        return self._statement(close + 1, end, context)[0]
 
     def _never_runs(self, start: int, end: int) -> bool:
         """As in `while (0)` and `for (int i = 0; i < 0; i++)`, which macros can give."""
@@ -192,7 +201,7 @@ class Flow(Brackets):
         texts, chain, rest = self.texts, LIVE, LIVE
         while True:
             is_constexpr = texts[index + 1] == "constexpr"
-            if texts[opening := index + 1 + is_constexpr] != "(":
+            if texts[opening := index + (2 if is_constexpr else 1)] != "(":
                 return index + 1, rest
             close = self.closing[opening]
             self._expression(opening + 1, close, context.under(chain))
@@ -274,21 +283,18 @@ class Flow(Brackets):
             elif (
                 text in _SITES
                 or text.startswith(PREFIX)
-                or (text == "shared" and self._is_attribute(index))
+                or (text == "shared" and texts[index - 3] == "__attribute__")
             ):
                 site = Site(self._function, index, context)
                 self.sites.append(site.doubted(self.doubt_of(self.tokens[index])))
             elif texts[index + 1] in ("(", "<", "<<") or texts[index - 1] in ("=", "&", "::"):
-                if not context.dead and self._is_certain_reference(index):
-                    self._function.calls[text].append((index, context))
+                self._note_call(index, context)
             elif texts[index + 1] == "=" and is_name(text):
                 self._assignment(index)
             index += 1
 
-    def _is_attribute(self, index: int) -> bool:
-        return self.texts[index - 3] == "__attribute__"
-
     def _assignment(self, index: int) -> None:
+        """Note whether a local that is declared here is a variable, and whether it varies."""
         texts, function = self.texts, self._function
         before = texts[max(index - 4, 0) : index]
         if before and is_name(before[-1]):
@@ -301,14 +307,14 @@ class Flow(Brackets):
             if is_variable or {"const", "constexpr"}.isdisjoint(before):
                 function.variables.add(texts[index])
 
-    def _is_certain_reference(self, index: int) -> bool:
-        text, before = self.texts[index], self.texts[index - 1]
-        if not is_name(text) or text in self._function.variables:
-            return False
-        declares = (
-            not self._function.loose and before and is_name(before) and before not in _NOT_TYPES
-        )
-        return not declares and not self.doubt_of(self.tokens[index])
+    def _note_call(self, index: int, context: Context) -> None:
+        """Keep a name that certainly refers to a function, as in a call or `&name`."""
+        function, text, before = self._function, self.texts[index], self.texts[index - 1]
+        if context.dead or not is_name(text) or text in function.variables:
+            return
+        declares = not function.loose and is_name(before) and before not in _NOT_TYPES
+        if not declares and not self.doubt_of(self.tokens[index]):
+            function.calls[text].append((index, context))
 
     def _bracket(self, index: int, context: Context) -> None:
         texts, close = self.texts, self.closing[index]
@@ -322,9 +328,7 @@ class Flow(Brackets):
 
     def _doubt_of_body(self, brace: int) -> str | None:
         """Braces in an expression may hold a lambda or a local class, which can go unused."""
-        texts, start = self.texts, brace - 1
-        while start > 0 and texts[start] not in ("[", "{", "}", ";"):
-            start -= 1
+        texts, start = self.texts, max(self.back_to(brace, ("[", "{", "}", ";")) - 1, 0)
         head = texts[start:brace]
         if head[1:2] in (["struct"], ["class"]):
             return "it is in a local class, which may never be used"

@@ -11,6 +11,7 @@ from gfxctl.source.syntax.tokens import Token, new_token, tokenize
 _DEFINITION = re.compile(r"\s*((?:[^\W\d]|\$)[\w$]*)(?:\(([^)]*)\))?(.*)", re.DOTALL)
 # An expansion may handle this many tokens, and so many more for each token that it was given.
 _TOKENS, _TOKENS_PER_TOKEN = 300_000, 100
+_SMALL_STEPS_PER_TOKEN = 16  # copying so many characters or hidden names counts as one token
 
 
 class TooComplexError(Exception):
@@ -129,9 +130,7 @@ class Expander:
         result: list[Token] = []
         expanded: dict[str, list[Token]] = {}
         left_is_empty = False
-        for index, text in enumerate(body):
-            before = body[index - 1] if index else ""
-            after = body[index + 1] if index + 1 < len(body) else ""
+        for before, text, after in zip(("", *body), body, (*body[1:], ""), strict=False):
             if text == "##" or (text == "#" and after in arguments):
                 continue
             if text not in arguments:
@@ -140,24 +139,30 @@ class Expander:
                 spelling = _spelling(arguments[text]).replace('"', "'")
                 part = [Token(f'"{spelling}"', use.offset, via, use.doubt, hidden)]
             else:
-                if "##" not in (before, after) and text not in expanded:
+                is_pasted = "##" in (before, after)  # then the argument is not expanded
+                if not is_pasted and text not in expanded:
                     expanded[text] = self._expand(arguments[text], [])
                 part = [
                     new_token((t.text, t.offset, t.via, t.doubt or use.doubt, t.hidden | hidden))
-                    for t in (arguments[text] if "##" in (before, after) else expanded[text])
+                    for t in (arguments[text] if is_pasted else expanded[text])
                 ]
-            self._spend(len(part) + len(hidden) // 16)
-            if before != "##" or left_is_empty or not result:
+            self._spend(len(part) + len(hidden) // _SMALL_STEPS_PER_TOKEN)
+            if before == "##" and result and not left_is_empty:
+                self._paste(result, part, Token("", use.offset, via, None, hidden))
+            else:
                 left_is_empty = not part
-            elif result[-1].text == ",":  # GNU's `, ## __VA_ARGS__` pastes nothing
-                del result[len(result) - (not part) :]
-            elif part:
-                left, right = result.pop(), part[0]
-                self._spend(len(left.text) // 16)
-                doubt = left.doubt or right.doubt
-                part[0] = Token(left.text + right.text, use.offset, via, doubt, hidden)
             result += part
         return result
+
+    def _paste(self, left: list[Token], right: list[Token], origin: Token) -> None:
+        """Move the last token on the left of `##` into the first on its right."""
+        if left[-1].text == ",":  # GNU's `, ## __VA_ARGS__` only drops a comma before nothing
+            if not right:
+                left.pop()
+        elif right:
+            last, first = left.pop(), right[0]
+            self._spend(len(last.text) // _SMALL_STEPS_PER_TOKEN)
+            right[0] = origin._replace(text=last.text + first.text, doubt=last.doubt or first.doubt)
 
     def _spend(self, tokens: int) -> None:
         self._budget -= tokens + 1
@@ -172,7 +177,7 @@ def _spelling(tokens: list[Token]) -> str:
     text = ""
     for token in tokens:
         is_apart = text[-1:].isalnum() and (token.text[0].isalnum() or token.text[0] in "_%")
-        text += " " * is_apart + token.text
+        text += f" {token.text}" if is_apart else token.text
     return text
 
 

@@ -37,6 +37,24 @@ _LONGEST_LINE = 300
 
 def marks(text: str) -> Iterator[tuple[int, Subject]]:
     """Each with its offset, in no order. `text` has neither comments nor strings."""
+    yield from _wave_size_constants(text)
+    for match in _WAVE_MACRO.finditer(text):
+        before = text[max(match.start() - _LONGEST_LINE, 0) : match.start()].rpartition("\n")[2]
+        if not _TESTS_OR_DEFINES.match(before):
+            detail = IN_DIRECTIVE if before.lstrip().startswith("#") else ""
+            yield match.start(), Subject("macro", match[0], detail)
+    for offset, name in _assuming_64_threads(text):
+        yield offset, Subject("wave-size", name, ASSUMES, size=64)
+    yield from fp8_types(text)
+
+
+def fp8_types(text: str) -> Iterator[tuple[int, Subject]]:
+    for match in (*_FP8.finditer(text), *_TORCH_FP8.finditer(text)):
+        encoding = FNUZ if match[0].lower().endswith("fnuz") else OCP
+        yield match.start(), Subject("fp8", match[0], encoding)
+
+
+def _wave_size_constants(text: str) -> Iterator[tuple[int, Subject]]:
     for hint in _WAVE_HINT.finditer(text):
         start = max(hint.start() - _LONGEST_LINE, 0)
         start = text.rfind("\n", start, hint.start()) + 1 or start
@@ -47,32 +65,16 @@ def marks(text: str) -> Iterator[tuple[int, Subject]]:
             is_a_size = not _BOUND.search(name) if hint[1] else _JUST_A_WAVE.fullmatch(name)
             if start + match.end(group) == hint.end() and is_a_size:
                 yield hint.start(), Subject("wave-size", name, size=int(match[group + 1]))
-    for match in _WAVE_MACRO.finditer(text):
-        before = text[max(match.start() - _LONGEST_LINE, 0) : match.start()].rpartition("\n")[2]
-        if not _TESTS_OR_DEFINES.match(before):
-            detail = IN_DIRECTIVE if before.lstrip().startswith("#") else ""
-            yield match.start(), Subject("macro", match[0], detail)
+
+
+def _assuming_64_threads(text: str) -> Iterator[tuple[int, str]]:
+    """Shuffles, reductions and a thread's number in its wave, each with its offset and name."""
     for match in _SHUFFLE.finditer(text):
         name = match[0].partition("(")[0].strip()
-        if match[0].count(",") == 2 + name.endswith("_sync"):
-            yield match.start(), Subject("wave-size", name, ASSUMES, size=64)
+        if match[0].count(",") == (3 if name.endswith("_sync") else 2):  # the 64 is its width
+            yield match.start(), name
     for match in _REDUCTION.finditer(text):
-        yield match.start(1), Subject("wave-size", match[1], ASSUMES, size=64)
+        yield match.start(1), match[1]
     for match in _LANE_NUMBER.finditer(text):
         if named := _NAMED_FOR_WAVES.search(text[max(match.start() - 60, 0) : match.start()]):
-            yield match.start(), Subject("wave-size", named[1], ASSUMES, size=64)
-    for match in _fp8_types(text):
-        yield match.start(), Subject("fp8", match[0], _encoding(match))
-
-
-def fp8_encodings(text: str) -> set[str]:
-    return set(map(_encoding, _fp8_types(text)))
-
-
-def _fp8_types(text: str) -> Iterator[re.Match[str]]:
-    yield from _FP8.finditer(text)
-    yield from _TORCH_FP8.finditer(text)
-
-
-def _encoding(match: re.Match[str]) -> str:
-    return FNUZ if match[0].lower().endswith("fnuz") else OCP
+            yield match.start(), named[1]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from typing import Literal, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
+from gfxctl.source.syntax.brackets import ANGLES
 from gfxctl.source.syntax.flow import (
     ASM,
     INCLUDE,
@@ -16,7 +18,7 @@ from gfxctl.source.syntax.flow import (
     Context,
     Flow,
     Function,
-    Site,
+    FunctionKind,
 )
 from gfxctl.source.syntax.signatures import read_signature
 from gfxctl.source.syntax.tokens import is_name
@@ -28,13 +30,14 @@ _ATTRIBUTES = {
 _ON_DEMAND = {"static", "inline", "constexpr", "__inline", "__inline__", "__forceinline__"}
 _IMPLICIT = ("begin", "end", "get")  # of range-for and structured bindings
 _CLASSES = {"struct", "class", "union"}
+_TARGET_ATTRIBUTES = {("__attribute__", "target"), ("[", "target")}
+_WITH_OWN_TARGET = Context(doubt="its function has a `target` attribute")
 
 
 class Outline(NamedTuple):
     flow: Flow
     functions: list[Function]
     by_name: Mapping[str, list[Function]]  # those that have each name or use it
-    sites: list[Site]
 
 
 class _Scope(NamedTuple):
@@ -45,6 +48,16 @@ class _Scope(NamedTuple):
     own: tuple[str, ...] = ()  # those of the declaration's own template, in order
 
 
+class _Head(NamedTuple):
+    """A declaration up to its semicolon or its opening brace, which is at `end`."""
+
+    indexes: list[int]  # of the tokens outside brackets and template parameters
+    end: int
+    name: str | None  # if it has a parameter list, which begins at `opening`
+    opening: int
+    scope: _Scope  # with the parameters of its own template
+
+
 def outline(flow: Flow, on_demand: bool) -> Outline:
     reader = _Reader(flow)
     reader.declarations(0, len(flow.tokens), _Scope(on_demand=on_demand))
@@ -52,7 +65,7 @@ def outline(flow: Flow, on_demand: bool) -> Outline:
     for function in reader.functions:
         for name in {function.name, *function.calls}:
             by_name[name].append(function)
-    return Outline(flow, reader.functions, by_name, flow.sites)
+    return Outline(flow, reader.functions, by_name)
 
 
 class _Reader:
@@ -67,44 +80,38 @@ class _Reader:
 
     def _declaration(self, start: int, end: int, scope: _Scope) -> int:
         """Read up to a semicolon or through a pair of braces; return where it ended."""
+        flow, texts, head = self._flow, self._texts, self._head(start, end, scope)
+        words, stop = [texts[each] for each in head.indexes], min(flow.after(head.end), end)
+        has_body = head.end < end and texts[head.end] == "{" and not _is_variable(words)
+        if has_body and (inner := _inner_scope(words, head.scope)):
+            self.declarations(head.end + 1, flow.closing[head.end], inner)
+        elif words and words[0] in STATEMENTS:  # the file is a piece of some function's body
+            self._other(words, start, stop := end, head.scope)
+        elif has_body and head.name:
+            self._function(head.name, words, head)
+        else:
+            self._other(words, start, stop, head.scope)
+        return stop
+
+    def _head(self, index: int, end: int, scope: _Scope) -> _Head:
         flow, texts = self._flow, self._texts
-        head: list[int] = []  # the tokens outside brackets and template parameters
-        index, name, initialises, opening = start, None, False, start
+        head: list[int] = []
+        name, initialises, opening = None, False, index
         while index < end and texts[index] not in (";", INCLUDE):
             text, before = texts[index], texts[index - 1]
             if text == "{" and not self._is_part_of_head(index, head, initialises):
                 break
             if text == "template" and texts[index + 1] == "<":
-                stop = flow.after_angles(index + 1)
                 own = tuple(self._parameters(index + 1))
-                scope = scope._replace(
-                    template=True, parameters=scope.parameters.union(own), own=own
-                )
-                index = stop
+                scope = scope._replace(template=True, parameters=scope.parameters | {*own}, own=own)
+                index = flow.after_angles(index + 1)
                 continue
             if text == "(" and not initialises and before not in _ATTRIBUTES:
                 name, opening = self._name_before(head) or name, index
             initialises |= text == ":" and name is not None and before not in ("public", "private")
             head.append(index)
             index = flow.after(index)
-        words = [texts[each] for each in head]
-        stop = min(flow.after(index), end)
-        if index < end and texts[index] == "{" and not _is_variable(words):
-            if "namespace" in words or (words[-2:-1] == ["extern"] and words[-1][0] == '"'):
-                inner = scope._replace(on_demand=scope.on_demand or words[-1] == "namespace")
-                self.declarations(index + 1, flow.closing[index], inner)
-                return stop
-            if self._is_class(words):
-                inner = scope._replace(on_demand=True, classes=(*scope.classes, *words), own=())
-                self.declarations(index + 1, flow.closing[index], inner)
-                return stop
-            if name and words[0] not in STATEMENTS:
-                self._function(name, head, opening, index, scope)
-                return stop
-        if words[:1] and words[0] in STATEMENTS:  # the file is a piece of some function's body
-            stop = end
-        self._other(words, start, stop, scope)
-        return stop
+        return _Head(head, index, name, opening, scope)
 
     def _parameters(self, opening: int) -> Iterator[str]:
         """The names of a template's parameters; "" for one that has none."""
@@ -124,93 +131,88 @@ class _Reader:
         depth = 0
         for index in reversed(head[-64:]):
             text = self._texts[index]
-            depth += {">": 1, ">>": 2, "<": -1}.get(text, 0)
+            depth -= ANGLES.get(text, 0)
             if depth <= 0 and is_name(text):
                 return text
         return None
 
-    @staticmethod
-    def _is_class(words: list[str]) -> bool:
-        """`struct A : B<(1)> {` is a class, and `struct A f() {` a function."""
-        keyword = next((n for n, word in enumerate(words) if word in _CLASSES), None)
-        if keyword is None:
-            return False
-        for before, word in zip(words[keyword:], words[keyword + 1 :], strict=False):
-            if word in (":", "<"):
-                break
-            if word == "(" and before not in _ATTRIBUTES and not MACRO_LIKE.fullmatch(before):
-                return False
-        return True
-
-    def _function(
-        self, name: str, head: list[int], opening: int, brace: int, scope: _Scope
-    ) -> None:
+    def _function(self, name: str, words: list[str], head: _Head) -> None:
         flow, texts = self._flow, self._texts
-        words = {texts[index] for index in head}
-        bracketed = {
-            (texts[index - 1], text)
-            for index in head
-            for text in texts[index + 1 : flow.after(index)]
-        }
+        indexes, brace, _, opening, scope = head
+        # Each token in the head's brackets, with the token before the bracket.
+        bracketed = {(texts[n - 1], text) for n in indexes for text in texts[n + 1 : flow.after(n)]}
         is_kernel = "__global__" in words or ("__attribute__", "global") in bracketed
-        is_device = "__device__" in words or ("__attribute__", "device") in bracketed
-        kind: Literal["root", "inline", "template"] = "root"
         is_generic = any(text == "auto" for _, text in bracketed)
-        if scope.template or is_generic:
-            kind = "template"
-        elif is_kernel:
-            kind = "root"
-        elif scope.on_demand or words & _ON_DEMAND or any(map(MACRO_LIKE.fullmatch, words)):
-            kind = "inline"
-        context = LIVE
-        if ("__attribute__", "target") in bracketed or ("[", "target") in bracketed:
-            context = Context(doubt="its function has a `target` attribute")
+        kind = "template" if scope.template or is_generic else _kind(words, scope, is_kernel)
         end = min(flow.after(brace), len(flow.tokens))
-        signature = read_signature(
-            flow, opening, bool(scope.classes) or ("::" in words and name in self._qualified(head))
+        function = Function(flow, name, flow.tokens[brace].offset, indexes[0], end, kind)
+        function.kernel = is_kernel
+        function.device = (
+            is_kernel or "__device__" in words or ("__attribute__", "device") in bracketed
         )
-        function = Function(
-            flow, name, flow.tokens[brace].offset, head[0], end, kind, signature=signature
-        )
-        function.kernel, function.device = is_kernel, is_kernel or is_device
-        function.variables.update(texts[opening + 1 : flow.closing[opening]])
-        # A constructor is named for its class, or outside it repeats the name.
-        is_repeated = sum(texts[index] == name for index in head) > 1
-        function.implicit = (
-            "operator" in words or is_repeated or name in (*scope.classes, *_IMPLICIT)
-        )
-        is_plain = not scope.own and words.isdisjoint(("requires", "friend"))
-        if is_plain and not is_generic and len(scope.classes) == 2:
-            function.owner = scope.classes[1]
+        is_member = bool(scope.classes) or ("::", name) in pairwise(words)
+        function.signature = read_signature(flow, opening, is_member)
+        function.implicit = _is_called_implicitly(name, words, scope)
+        function.owner = "" if is_generic else _owner(words, scope)
         function.parameters, function.own_parameters = scope.parameters, scope.own
-        function.variables -= scope.parameters
-        function.variables |= THREAD_NAMES
+        declared = set(texts[opening + 1 : flow.closing[opening]])
+        function.variables = declared - scope.parameters | THREAD_NAMES
         named = (item[-1] for item in flow.items(opening) if item and is_name(item[-1]))
         function.varying.update(THREAD_NAMES, named if is_kernel else ())
         self.functions.append(function)
-        initialisers = next((n + 1 for n in head if texts[n] == ":" and texts[n - 1] == ")"), brace)
-        flow.read(function, initialisers, end, context)
-
-    def _qualified(self, head: list[int]) -> set[str]:
-        return {self._texts[index] for index in head if self._texts[index - 1] == "::"}
+        initialisers = (n + 1 for n in indexes if texts[n] == ":" and texts[n - 1] == ")")
+        context = LIVE if bracketed.isdisjoint(_TARGET_ATTRIBUTES) else _WITH_OWN_TARGET
+        flow.read(function, next(initialisers, brace), end, context)
 
     def _other(self, words: list[str], start: int, stop: int, scope: _Scope) -> None:
         """A variable, an explicit instantiation, a declaration or a loose statement."""
-        name = words[words.index("=") - 1] if _is_variable(words) else ""
-        kind: Literal["root", "inline", "template"] = "inline" if scope.on_demand else "root"
-        function = Function(
-            self._flow,
-            name,
-            self._flow.tokens[start].offset,
-            start,
-            stop,
-            "template" if scope.template else kind,
-            loose=True,
-        )
-        self._flow.read(function, start, stop, LIVE)
+        flow, name = self._flow, words[words.index("=") - 1] if _is_variable(words) else ""
+        kind: FunctionKind = "inline" if scope.on_demand else "root"
+        kind = "template" if scope.template else kind
+        function = Function(flow, name, flow.tokens[start].offset, start, stop, kind, loose=True)
+        flow.read(function, start, stop, LIVE)
         if name or words[:1] == ["template"]:  # a mere declaration calls nothing
             self.functions.append(function)
 
 
+def _inner_scope(words: list[str], scope: _Scope) -> _Scope | None:
+    """The scope in the braces after these words, if they begin a namespace or a class."""
+    if "namespace" in words or (words[-2:-1] == ["extern"] and words[-1][0] == '"'):
+        return scope._replace(on_demand=scope.on_demand or words[-1] == "namespace")
+    if _is_class(words):
+        return scope._replace(on_demand=True, classes=(*scope.classes, *words), own=())
+    return None
+
+
+def _is_class(words: list[str]) -> bool:
+    """`struct A : B<(1)> {` is a class, and `struct A f() {` a function."""
+    keyword = next((n for n, word in enumerate(words) if word in _CLASSES), None)
+    if keyword is None:
+        return False
+    for before, word in pairwise(words[keyword:]):
+        if word in (":", "<"):
+            break
+        if word == "(" and before not in _ATTRIBUTES and not MACRO_LIKE.fullmatch(before):
+            return False
+    return True
+
+
 def _is_variable(words: list[str]) -> bool:
     return "=" in words[1:] and "operator" not in words
+
+
+def _kind(words: list[str], scope: _Scope, is_kernel: bool) -> FunctionKind:
+    """Of a function that is no template. A macro that nothing defines may stand for `inline`."""
+    may_be_inline = any(word in _ON_DEMAND or MACRO_LIKE.fullmatch(word) for word in words)
+    return "inline" if not is_kernel and (scope.on_demand or may_be_inline) else "root"
+
+
+def _is_called_implicitly(name: str, words: list[str], scope: _Scope) -> bool:
+    """A constructor is named for its class, or outside the class repeats its name."""
+    return "operator" in words or words.count(name) > 1 or name in (*scope.classes, *_IMPLICIT)
+
+
+def _owner(words: list[str], scope: _Scope) -> str:
+    """The class around an ordinary member function, if its head is just `struct NAME`."""
+    is_ordinary = not scope.own and "requires" not in words and "friend" not in words
+    return scope.classes[1] if is_ordinary and len(scope.classes) == 2 else ""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from gfxctl.source.syntax.brackets import Brackets
+from gfxctl.source.syntax.brackets import Brackets, open_angles
 
 _ANY_NUMBER = 1 << 16
 
@@ -21,7 +21,7 @@ class Call(NamedTuple):
     on_object: bool
     scope: str  # the token before `::`
     applied: bool  # followed by arguments of either kind
-    arguments: int | None  # how many
+    arguments: int | None  # how many, unless a template or a pack makes that unclear
 
     def may_mean(self, signature: Signature) -> bool:
         fits = self.arguments is None or signature.fewest <= self.arguments <= signature.most
@@ -39,21 +39,19 @@ def read_signature(code: Brackets, opening: int, member: bool) -> Signature:
     for item in items:
         if "=" in item:
             return Signature(member, fewest, len(items))
-        depth += item.count("<") - item.count(">") - 2 * item.count(">>")
+        depth += open_angles(item)
         fewest += depth <= 0
     return Signature(member, fewest, fewest if not depth else len(items))
 
 
 def read_call(code: Brackets, index: int) -> Call:
     texts = code.texts
-    before = index - 1 - (texts[index - 1] == "template")
+    before = index - 2 if texts[index - 1] == "template" else index - 1
     opening = code.after_angles(index + 1) if texts[index + 1] == "<" else index + 1
     items = code.items(opening) if texts[opening] == "(" else None
     return Call(
         texts[before] in (".", "->"),
         texts[before - 1] if texts[before] == "::" else "",
         texts[index + 1] in ("(", "<", "<<"),
-        None
-        if items is None or any("<" in each or "..." in each for each in items)
-        else len(items),
+        None if items is None or any("<" in e or "..." in e for e in items) else len(items),
     )

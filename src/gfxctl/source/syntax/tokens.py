@@ -59,11 +59,7 @@ def is_name(text: str) -> bool:
 def join_lines(text: str) -> tuple[str, list[int]]:
     """The text without its line continuations, and the offsets at which they were."""
     parts = _SPLICE.split(text)
-    offsets, offset = [], 0
-    for part in parts[:-1]:
-        offset += len(part)
-        offsets.append(offset)
-    return "".join(parts), offsets
+    return "".join(parts), list(accumulate(map(len, parts[:-1])))
 
 
 def blank_comments(text: str) -> str:

@@ -8,18 +8,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from gfxctl.data.builtins import load_table
 from gfxctl.errors import Notice
+from gfxctl.reports.scan.faults import FaultFinder
 from gfxctl.reports.scan.finding import Compiled, Unread
-from gfxctl.reports.scan.judge import Judge
 from gfxctl.run.compilers.compiles import Compiles, Job, Outcome
-from gfxctl.run.inquiry import Inquiry
-from gfxctl.source.checks.survey import UNUSED
+from gfxctl.run.compilers.diagnostics import Error, Line
+from gfxctl.source.checks.recording import UNUSED, Occurrence, Use
 from gfxctl.source.checks.unchecked import Unchecked
 from gfxctl.source.commands import Entry, Flags
-from gfxctl.source.diagnostics import Error, Line
-from gfxctl.source.preprocessor.predefined import Command
+from gfxctl.source.preprocessor.predefined import Build, Command
 from gfxctl.source.preprocessor.state import indexes_of
-from gfxctl.source.scanner import Occurrence, Scanner, Use
+from gfxctl.source.scanner import Scanner
 from gfxctl.source.syntax.subjects import Subject
 from gfxctl.source.walk import is_header
 
@@ -42,10 +42,21 @@ class Source:
         """Compiled alone, a header instantiates nothing, so its success clears nothing."""
         return is_header(self.entry.path)
 
+    @property
+    def flags_suffice(self) -> bool:
+        """Whether some target shows that the flags and headers are enough to compile it."""
+        answered = (each for each in self.outcomes.values() if not each.unanswered)
+        return any(all(error.is_about_the_target for error in each.errors) for each in answered)
 
-def settle(
-    inquiry: Inquiry,
-    judge: Judge,
+    def to_compare(self) -> Iterator[int]:
+        """More builds to try: a C++ error is a target's fault only if another has none."""
+        errors = (error for each in self.outcomes.values() for error in each.errors)
+        if not all(error.is_about_the_target for error in errors) and not self.flags_suffice:
+            yield from (n for n in indexes_of(self.unchecked.lanes) if n not in self.outcomes)
+
+
+def confirm(
+    finder: FaultFinder,
     scanner: Scanner,
     built: Mapping[Entry, Command],
     flags: Flags,
@@ -60,56 +71,39 @@ def settle(
     ]
 
     def run(wanted: list[tuple[Source, int, bool]]) -> list[bool]:
-        jobs = [_job(source.entry, flags, judge, index, whole) for source, index, whole in wanted]
+        jobs = [_job(s.entry, flags, finder.all_builds[index], whole) for s, index, whole in wanted]
         for (source, index, _), outcome in zip(wanted, compiles.run(jobs), strict=True):
             source.outcomes[index] = outcome
         return [job.whole for job in jobs]
 
-    settling = _Settling(scanner.uses, judge)
-    ran = run([*settling.wanted(sources)])
-    # An error of C++ is the target's fault only if another target has none.
-    ran += run(
-        [
-            (source, index, False)
-            for source in sources
-            if _has_plain_errors(source) and not _has_control(source)
-            for index in indexes_of(source.unchecked.lanes)
-            if index not in source.outcomes
-        ]
-    )
+    findings = _OpenFindings(scanner.uses, finder)
+    ran = run([*findings.wanted(sources)])
+    ran += run([(source, index, False) for source in sources for index in source.to_compare()])
     for source in sources:
         for index, outcome in source.outcomes.items():
-            if reason := outcome.unanswered or settling.take_errors(source, index):
+            if reason := outcome.unanswered or findings.confirm(source, index):
                 key = source.entry.path, reason
                 unread[key] = unread.get(key, 0) | 1 << index
-    settling.clear(sources)
+    findings.clear(sources)
     if compiles.lacks_hip and any(_NO_TARGET in reason for _, reason in unread):
-        message = "The compiler finds no HIP headers."
-        inquiry.warn(Notice("no-hip-headers", message, "If the code needs them, set ROCM_PATH."))
+        hint = "If the code needs them, set ROCM_PATH."
+        notice = Notice("no-hip-headers", "The compiler finds no HIP headers.", hint)
+        finder.all_builds.inquiry.warn(notice)
     pairs = sum(source.unchecked.lanes.bit_count() for source in sources)
     return Compiled(compiles.compiler.name, pairs, sum(ran), len(ran) - sum(ran))
 
 
-def _job(entry: Entry, flags: Flags, judge: Judge, index: int, whole: bool) -> Job:
-    build = judge.builds[index]
-    can_choose = flags.wave and len(judge.table.waves.get(build.probed, ())) > 1
+def _job(entry: Entry, flags: Flags, build: Build, whole: bool) -> Job:
+    can_choose = flags.wave and len(load_table().waves.get(build.probed, ())) > 1
     wave = [_WAVE_FLAGS[build.wave]] if can_choose else []
     arguments = (*entry.arguments, *flags.arguments, *wave)
     return Job(entry.path, entry.folder, arguments, build.target, whole)
 
 
-def _has_plain_errors(source: Source) -> bool:
-    return any(not e.is_about_the_target for each in source.outcomes.values() for e in each.errors)
+class _OpenFindings:
+    """The uses that may stop a build, which clang's errors confirm and its successes clear."""
 
-
-def _has_control(source: Source) -> bool:
-    """Whether the flags and headers are shown to be enough for some target."""
-    answered = (each for each in source.outcomes.values() if not each.unanswered)
-    return any(all(error.is_about_the_target for error in each.errors) for each in answered)
-
-
-class _Settling:
-    def __init__(self, uses: dict[Occurrence, Use], judge: Judge) -> None:
+    def __init__(self, uses: dict[Occurrence, Use], finder: FaultFinder) -> None:
         self._uses = uses
         self._faulty: defaultdict[str, dict[Occurrence, int]] = defaultdict(dict)  # with lanes
         self._on_line: defaultdict[Line, list[Occurrence]] = defaultdict(list)
@@ -118,7 +112,8 @@ class _Settling:
         for each, use in uses.items():
             self._on_line[each.path, each.line].append(each)
             used = sum(1 << n for n, doubt in use.doubts.items() if doubt != UNUSED)
-            if lanes := sum(1 << n for n in use.doubts if judge.may_stop(each.subject, n)):
+            faults = finder.by_index(each.subject).items()
+            if lanes := sum(1 << n for n, f in faults if n in use.doubts and not f.is_silent):
                 self._faulty[each.path][each] = lanes
                 self._back_end[each.path] |= lanes & used
             elif each.subject.kind == "fp8":  # HIP has no conversions for the other encoding
@@ -141,23 +136,20 @@ class _Settling:
             for index in indexes_of(front | back):
                 yield source, index, bool(back >> index & 1)
 
-    def take_errors(self, source: Source, index: int) -> str | None:
-        """Returns why the build's failure may not be the target's fault."""
-        has_control, doubtful = _has_control(source), list[Error]()
-        is_taken = False
-        for error in source.outcomes[index].errors:
-            proven = [*self._proven(error, source, index, has_control)]
-            if not proven and (has_control or self._is_about_the_target(error)):
+    def confirm(self, source: Source, index: int) -> str | None:
+        """Confirm or add a finding for each error. If none is the target's fault, return why."""
+        errors, flags_suffice, is_taken = source.outcomes[index].errors, source.flags_suffice, False
+        for error in errors:
+            proven = [*self._proven(error, index, flags_suffice)]
+            if not proven and (flags_suffice or self._is_about_the_target(error)):
                 proven = [self._new(error, source)]
             for each in proven:
                 use = self._uses.setdefault(each, Use(None))
                 use.doubts.setdefault(index, None)
-                use.confirmed[index] = True
-            is_taken |= bool(proven)
-            doubtful += [] if proven else [error]
-        if is_taken or not doubtful:
+                use.confirmed[index] = is_taken = True
+        if is_taken or not errors:
             return None
-        first = doubtful[0]
+        first = errors[0]
         where = "".join(f" at {Path(path).name}:{line}" for path, line in first.lines[:1])
         return f"{_NO_TARGET} clang says{where}: {first.text}"
 
@@ -167,9 +159,7 @@ class _Settling:
         )
         return error.is_about_the_target or bool(is_builtin and _WRONG_VECTOR.match(error.text))
 
-    def _proven(
-        self, error: Error, source: Source, index: int, has_control: bool
-    ) -> Iterator[Occurrence]:
+    def _proven(self, error: Error, index: int, flags_suffice: bool) -> Iterator[Occurrence]:
         """The findings that this error is about."""
         if (size := _LDS_SIZE.match(error.text)) and error.lines:
             path, line = error.lines[0]  # the kernel's, and its arrays come next
@@ -184,7 +174,7 @@ class _Settling:
             for each in self._on_line[place]:
                 is_faulty = self._faulty[each.path].get(each, 0) >> index & 1
                 is_placed = (place in error.lines) != (each.subject.kind == "library")
-                if is_faulty and is_placed and _fits(error, each.subject, has_control):
+                if is_faulty and is_placed and _fits(error, each.subject, flags_suffice):
                     yield each
 
     def _new(self, error: Error, source: Source) -> Occurrence:
@@ -214,7 +204,7 @@ class _Settling:
                     self._uses[each].confirmed[index] = False
 
 
-def _fits(error: Error, subject: Subject, has_control: bool) -> bool:
+def _fits(error: Error, subject: Subject, flags_suffice: bool) -> bool:
     """Whether an error on the subject's line is the one that the subject would cause."""
     is_assertion = error.text.startswith(("static assertion", "static_assert"))
     if _WRONG_VECTOR.match(error.text):
@@ -224,5 +214,5 @@ def _fits(error: Error, subject: Subject, has_control: bool) -> bool:
     if subject.kind in ("instruction", "intrinsic", "operand"):
         return error.is_about_the_target
     if subject.kind == "library":
-        return is_assertion or has_control
+        return is_assertion or flags_suffice
     return subject.kind == "error" or (subject.kind == "static-assert" and is_assertion)
