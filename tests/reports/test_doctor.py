@@ -4,9 +4,9 @@ import threading
 import pytest
 
 from gfxctl.data.catalog import Catalog
-from gfxctl.diagnosis.finding import Finding
-from gfxctl.diagnosis.runner import run_checks
-from gfxctl.diagnosis.subject import Subject
+from gfxctl.diagnosis.checks.parallel import run_checks
+from gfxctl.diagnosis.examined.stack import GpuStack
+from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.errors import InputError
 from gfxctl.host.system import System
 from gfxctl.verdicts.stand_ins import gfx_version_of, judge_pair
@@ -439,12 +439,12 @@ def test_no_link_leads_out_of_the_sysroot(tmp_path):
 def test_a_check_that_crashes_or_hangs_does_not_stop_the_rest(tmp_path):
     release = threading.Event()
 
-    def crashes(subject):
-        yield Finding("early", "info", "Seen first.", "None.")
+    def crashes(stack):
+        yield Diagnosis("early", "info", "Seen first.", "None.")
         raise ValueError("boom")
 
     checks = {"hangs": lambda s: release.wait() and (), "crashes": crashes, "passes": lambda s: ()}
-    results, findings = run_checks(Subject(inquiry_on(machine(tmp_path)), None), checks, 1.0)
+    results, findings = run_checks(GpuStack(inquiry_on(machine(tmp_path)), None), checks, 1.0)
     release.set()
     assert [each.status for each in results] == ["failed", "failed", "ok"]
     assert [(f.check, f.code) for f in findings] == [

@@ -14,7 +14,7 @@ _UUID = r"(?i)GPU-(?!XX)[0-9a-f-]+"
 _PATH = r"(?<![\w/.])(?!/dev/|/opt/rocm|/sys/)(?:[A-Za-z]:|[~.]*)(?:[/\\][^\s/\\`'\"]+)+[/\\]"
 
 
-class Private(NamedTuple):
+class Redactor(NamedTuple):
     """The names to take out, each with what stands in its place."""
 
     names: Mapping[str, str] = {}
@@ -32,10 +32,10 @@ class Private(NamedTuple):
         )
 
 
-def private_names(env: Mapping[str, str], python: str | None, hostname: str | None) -> Private:
+def private_names(env: Mapping[str, str], python: str | None, hostname: str | None) -> Redactor:
     home = env.get("HOME") or env.get("USERPROFILE") or ""
     users = [*(env.get(name, "") for name in _USER_VARIABLES), PurePath(home).name]
     hosts = [hostname or "", *(env.get(name, "") for name in _HOST_VARIABLES)]
     names = {name: "<user>" for name in users if name not in ("", "root")}
     names |= {part: "<host>" for name in hosts if name for part in (name, name.partition(".")[0])}
-    return Private(names, python)
+    return Redactor(names, python)

@@ -12,8 +12,8 @@ import re2  # type: ignore[import-untyped]
 from gfxctl.data.messages import Signature
 from gfxctl.logs.signatures import regex
 
-# How often an anchor is followed up, and after that each of its signatures' outlines. What has used
-# up its visits is looked at only at its first place in each block.
+# How many places of one anchor are examined. After that only its first place in each block is, and
+# its signatures are sought by their outlines, each of which has the same limit.
 VISITS = {"build": 500, "run": 500, "clue": 40}
 
 _OPTIONS = re2.Options()
@@ -28,7 +28,7 @@ _LOOK_AROUND = re.compile(
 )
 
 
-class Finder:
+class AnchorSearch:
     def __init__(self, signatures: Sequence[Signature]) -> None:
         self._signatures = signatures
         owners: dict[str, list[int]] = {}
@@ -52,11 +52,11 @@ class Finder:
         """The places in window[start:end] that may be in a message."""
         places: set[int] = set()
         crowded: set[int] = set()
-        # The outlines that earlier blocks needed ride along, which spares each a pass of its own.
-        riders = list(self._outlines)
-        search = _any_of(self._literals + tuple(self._outlines[i].widened for i in riders))
+        # The outlines that earlier blocks needed join this search, which spares each its own pass.
+        in_use = list(self._outlines)
+        search = _any_of(self._literals + tuple(self._outlines[i].widened for i in in_use))
         found = set(search.Match(window[start:]) or ())
-        absent = {index for at, index in enumerate(riders, len(self._anchors)) if at not in found}
+        absent = {index for at, index in enumerate(in_use, len(self._anchors)) if at not in found}
         lowered = window.lower() if found else b""
         for anchor in found.intersection(range(len(self._anchors))):
             text, place = self._anchors[anchor], start - 1

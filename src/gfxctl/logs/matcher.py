@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gfxctl.data.messages import Signature
 from gfxctl.logs.signatures import regex
@@ -77,9 +77,9 @@ def match_log(blocks: Iterable[bytes], signatures: Sequence[Signature]) -> list[
 
 class _Matcher:
     def __init__(self, signatures: Sequence[Signature]) -> None:
-        from gfxctl.logs.finder import Finder  # RE2 is needed only once a log is read
+        from gfxctl.logs.finder import AnchorSearch  # RE2 is needed only once a log is read
 
-        self.finder = Finder(signatures)
+        self.finder = AnchorSearch(signatures)
         self.hits: dict[tuple[str, ...], Hit] = {}
         self.variants: Counter[str] = Counter()
 
@@ -116,7 +116,17 @@ class _Matcher:
             for index, text in enumerate(texts)
             if text and "\r" not in text and starts[index] >= first
         ]
-        # For each line that has a message, whether one names a target.
+        explained = self._read_singly(lines)
+        for line in lines:
+            for text, breaks in rejoined(texts, line.number - number):
+                for match, hit in self.found(line._replace(text=text), breaks[0]):
+                    span = range(hit.line, hit.line + 1 + sum(at < match.end() for at in breaks))
+                    if _says_more(hit, match, [explained[n] for n in span if n in explained]):
+                        self.keep(hit)
+                        explained |= dict.fromkeys(span, "target" in hit.fields)
+
+    def _read_singly(self, lines: Iterable[_Line]) -> dict[int, bool]:
+        """Keeps the hits. Returns, for each line with a clear error, whether it names a target."""
         explained: dict[int, bool] = {}
         for line in lines:
             for _, hit in self.found(line):
@@ -124,13 +134,7 @@ class _Matcher:
                 signature = hit.signature
                 if signature.stage != "clue" and not (signature.is_bare or signature.is_loose):
                     explained[line.number] = explained.get(line.number) or "target" in hit.fields
-        for line in lines:
-            for text, breaks in rejoined(texts, line.number - number):
-                for match, hit in self.found(line._replace(text=text), breaks[0]):
-                    span = range(hit.line, hit.line + 1 + sum(at < match.end() for at in breaks))
-                    if _adds(hit, match, [explained[each] for each in span if each in explained]):
-                        self.keep(hit)
-                        explained |= dict.fromkeys(span, "target" in hit.fields)
+        return explained
 
     def found(self, line: _Line, across: int | None = None) -> Iterator[tuple[re.Match[str], Hit]]:
         """The messages in a line, or only those that run across an offset in it."""
@@ -157,8 +161,8 @@ class _Matcher:
             self.hits[key] = hit
 
 
-def _adds(hit: Hit, match: re.Match[str], named: Sequence[bool]) -> bool:
-    """Whether rejoined lines say more than they did apart, where `named` is what each gave."""
+def _says_more(hit: Hit, match: re.Match[str], named: Sequence[bool]) -> bool:
+    """Whether rejoined lines beat their own errors, of which `named` tells which name a target."""
     if hit.signature.is_loose or (hit.signature.fallback and len(match[0]) > LOOSE):
         return False
     return not named or (match.groupdict().get("target") is not None and not any(named))
@@ -169,7 +173,25 @@ def _overlap(one: re.Match[str], other: re.Match[str], gap: int) -> bool:
 
 
 def _fields(signature: Signature, match: re.Match[str], line: _Line) -> dict[str, str] | None:
-    """What the line and its surroundings say, or None when the surroundings do not fit."""
+    """The named groups, with the target or the device that the lines around it name."""
+    if (found := _groups(signature, match, line)) is None:
+        return None
+    text, window, start, end = match.string, line.window, line.start, line.end
+    fields = {name: printable(said)[:REACH] for name, said in found.items() if said is not None}
+    if "target" in fields:
+        fields["target"] = fields["target"].lower()
+    elif signature.stage == "build" and "value" not in fields:
+        before = window[max(start - AROUND, 0) : start] + text[: match.start()].encode()
+        after = text[match.end() :].encode() + window[end : end + AROUND]
+        if target := compiled_target(before, after):
+            fields["target"] = target
+    elif signature.stage == "run" and (device := failing_device(window[start : end + 400])):
+        fields["device"] = device
+    return fields
+
+
+def _groups(signature: Signature, match: re.Match[str], line: _Line) -> dict[str, Any] | None:
+    """The groups of the pattern, of `before` and of `after`; None if the context does not fit."""
     text, window, start, end = match.string, line.window, line.start, line.end
     found = match.groupdict()
     # A JSON string holds lines of its own.
@@ -191,17 +213,7 @@ def _fields(signature: Signature, match: re.Match[str], line: _Line) -> dict[str
         if not later:
             return None
         found |= later.groupdict()
-    fields = {name: printable(said)[:REACH] for name, said in found.items() if said is not None}
-    if "target" in fields:
-        fields["target"] = fields["target"].lower()
-    elif signature.stage == "build" and "value" not in fields:
-        before = window[max(start - AROUND, 0) : start] + text[: match.start()].encode()
-        after = text[match.end() :].encode() + window[end : end + AROUND]
-        if target := compiled_target(before, after):
-            fields["target"] = target
-    elif signature.stage == "run" and (device := failing_device(window[start : end + 400])):
-        fields["device"] = device
-    return fields
+    return found
 
 
 def _quote(line: str, match: re.Match[str]) -> str:

@@ -22,12 +22,12 @@ _UTF16 = re.compile(rb"\0(?:[ -~]\0){16}")
 _UTF8_AS_UTF16 = re.compile(rb"\xe6(?:[\x80-\xbf]{2}[\xe2-\xe7]){24}")
 
 
-class Log(NamedTuple):
+class ScannedLog(NamedTuple):
     hits: list[Hit]
     unread: Notice | None  # why a part of it could not be read
 
 
-def read_log(words: Sequence[str], signatures: Sequence[Signature]) -> Log:
+def read_log(words: Sequence[str], signatures: Sequence[Signature]) -> ScannedLog:
     """No word and "-" are standard input."""
     given = " ".join(words)
     name = quoted(given, 300) if words and given != "-" else "Standard input"
@@ -51,7 +51,7 @@ def read_log(words: Sequence[str], signatures: Sequence[Signature]) -> Log:
         raise InputError("bad-path", f"Cannot read {name}: {error.strerror}.", hint) from None
 
 
-def _as_message(text: str, signatures: Sequence[Signature]) -> Log | None:
+def _as_message(text: str, signatures: Sequence[Signature]) -> ScannedLog | None:
     """None for what could be a missing file's name, whose text was then never read."""
     log = _read(io.BytesIO(os.fsencode(text)), "The message", signatures)
     is_known = any(hit.signature.stage != "clue" for hit in log.hits)
@@ -60,7 +60,7 @@ def _as_message(text: str, signatures: Sequence[Signature]) -> Log | None:
     return log if is_known and not _PATH.fullmatch(text) else None
 
 
-def _read(stream: BinaryIO, name: str, signatures: Sequence[Signature]) -> Log:
+def _read(stream: BinaryIO, name: str, signatures: Sequence[Signature]) -> ScannedLog:
     is_mixed = False
 
     def watched(blocks: Iterator[bytes]) -> Iterator[bytes]:
@@ -72,7 +72,7 @@ def _read(stream: BinaryIO, name: str, signatures: Sequence[Signature]) -> Log:
     hits = match_log(watched(utf8_blocks(stream, name)), signatures)
     message = f"{name} mixes UTF-8 and UTF-16, as after PowerShell's >>, so a part was not read."
     hint = "Drop UTF-16's extra bytes: `tr -d '\\000\\376\\377' < LOG | gfxctl explain`"
-    return Log(hits, Notice("mixed-encoding", message, hint) if is_mixed else None)
+    return ScannedLog(hits, Notice("mixed-encoding", message, hint) if is_mixed else None)
 
 
 def _is_mixed(block: bytes) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from gfxctl import __version__
 from gfxctl.diagnosis.running.steps import STEPS, Run
-from gfxctl.output.findings import Line, paragraph, write
+from gfxctl.output.findings import StyledLine, paragraph, write
 from gfxctl.output.terminal import say
 from gfxctl.reports.doctor import CheckedMachine, Doctor, DoctorGpu
 from gfxctl.run.context import Context
@@ -16,7 +16,7 @@ from gfxctl.wording import some
 
 
 def show(report: Doctor, context: Context) -> None:
-    lines: list[Line] = []
+    lines: list[StyledLine] = []
     # The worst off is last, where the eye lands.
     for machine in reversed(report.machines):
         lines += [("", None), ("", None)] if lines else []
@@ -24,7 +24,7 @@ def show(report: Doctor, context: Context) -> None:
     write(lines)
 
 
-def _examined(machine: CheckedMachine, runs: Sequence[Run]) -> Iterator[Line]:
+def _examined(machine: CheckedMachine, runs: Sequence[Run]) -> Iterator[StyledLine]:
     if machine.names:
         yield f"Machine  {some(machine.names)}", "Machine"
     yield from ((line, None) for line in (*_machine(machine), ""))
@@ -48,7 +48,7 @@ def _examined(machine: CheckedMachine, runs: Sequence[Run]) -> Iterator[Line]:
         yield from ((first[0], label), *rest)
 
 
-def _row(status: str, name: str, text: str) -> list[Line]:
+def _row(status: str, name: str, text: str) -> list[StyledLine]:
     head = f"{status:<8} {name:<14}"
     first, *rest = paragraph(text, f"{head} ", " " * 24) or [(head.rstrip(), None)]
     return [(first[0], status), *rest]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from gfxctl.diagnosis.causes.findings import LogFinding
-from gfxctl.output.findings import Line, paragraph, write
+from gfxctl.output.findings import StyledLine, paragraph, write
 from gfxctl.reports.explain import ExplainedLog, Explanation
 from gfxctl.run.context import Context
 from gfxctl.wording import some
@@ -37,7 +37,7 @@ def _told(log: ExplainedLog) -> str:
     return f"From the log: {'; '.join(told)}." if told else ""
 
 
-def _causes(findings: Sequence[LogFinding]) -> Iterator[Line]:
+def _causes(findings: Sequence[LogFinding]) -> Iterator[StyledLine]:
     first, *rest = findings
     word = first.severity if first.certainty == "certain" else first.certainty
     if first.line:

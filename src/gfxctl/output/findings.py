@@ -14,15 +14,15 @@ _STYLES |= {"passed": "green"}
 _STYLES |= {" yes": "green", " no": "red", " experimental": "yellow", " unknown": "cyan"}
 
 # A line, and the word in it that is coloured by its meaning.
-Line = tuple[str, str | None]
+StyledLine = tuple[str, str | None]
 
 
-def paragraph(text: str, indent: str, hanging: str | None = None) -> list[Line]:
+def paragraph(text: str, indent: str, hanging: str | None = None) -> list[StyledLine]:
     glued = re.sub(r"`[^`]*`", lambda match: match[0].replace(" ", _GLUE), text)
     return [(line.replace(_GLUE, " "), None) for line in wrapped(glued, indent, hanging)]
 
 
-def write(lines: Iterable[Line]) -> None:
+def write(lines: Iterable[StyledLine]) -> None:
     if not sys.stdout.isatty():
         say(line for line, _ in lines)
         return

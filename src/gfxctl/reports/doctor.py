@@ -7,13 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 
 from gfxctl.diagnosis.checks.devices import is_container, is_wsl
-from gfxctl.diagnosis.conclusion import OPEN, Conclusion, Tried, conclude
+from gfxctl.diagnosis.checks.parallel import CheckFinding, CheckResult
+from gfxctl.diagnosis.conclusion import UNSETTLED, Conclusion, RunSummary, conclude
 from gfxctl.diagnosis.examination import Examination, examine
-from gfxctl.diagnosis.installs import named_program
-from gfxctl.diagnosis.privacy import Private, private_names
-from gfxctl.diagnosis.runner import CheckFinding, CheckResult
+from gfxctl.diagnosis.examined.programs import named_program
+from gfxctl.diagnosis.examined.stack import GpuStack
+from gfxctl.diagnosis.privacy import Redactor, private_names
 from gfxctl.diagnosis.running.steps import Run
-from gfxctl.diagnosis.subject import Subject
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, InputError, contradiction
 from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.host.gpus.visibility import MASKS
@@ -74,14 +74,14 @@ class Doctor(_Checked, Report):
     runs: tuple[Run, ...] = ()  # of --run
     platform: str = field(default="", metadata={"json": False})
     variables: dict[str, str] = field(default_factory=dict, metadata={"json": False})
-    private: Private = field(default_factory=Private, metadata={"json": False})
+    private: Redactor = field(default_factory=Redactor, metadata={"json": False})
 
     @property
     def exit_code(self) -> int:
         findings = [each for machine in self.machines for each in machine.findings]
         if any(each.severity == "error" for each in findings):
             return EXIT_NO
-        return EXIT_CANNOT_TELL if any(each.code in OPEN for each in findings) else EXIT_YES
+        return EXIT_CANNOT_TELL if any(each.code in UNSETTLED for each in findings) else EXIT_YES
 
 
 def doctor(
@@ -107,14 +107,14 @@ def doctor(
 
         examinations[0], runs, tried = try_out(examinations[0], run_seconds, progress)
     machines = sorted((_checked(each, tried) for each in examinations), key=_worst_first)
-    worst, subject = machines[0], examinations[0].subject
-    found = subject.known.get("machine")
-    env = subject.env
+    worst, stack = machines[0], examinations[0].stack
+    found = stack.known.get("machine")
+    env = stack.env
     return Doctor(
         **{each.name: getattr(worst, each.name) for each in fields(_Checked)},
         machines=tuple(machines),
         runs=runs,
-        platform=_platform(subject),
+        platform=_platform(stack),
         variables={n: env[n] for n in sorted(env) if n in _VARIABLES or n.startswith(GFX_VERSION)},
         private=private_names(inputs.env, python, found.hostname if found else None),
     )
@@ -129,13 +129,13 @@ def _refuse_to_run(inquiry: Inquiry) -> None:
         raise InputError("usage", "--run works only on Linux and WSL.", "Leave it off.")
 
 
-def _checked(examination: Examination, tried: Tried | None) -> CheckedMachine:
-    subject, names, checks, findings = examination
+def _checked(examination: Examination, tried: RunSummary | None) -> CheckedMachine:
+    stack, names, checks, findings = examination
     # Only what the checks managed to read: asking again could hang.
-    machine, pytorch = subject.known.get("machine"), subject.known.get("any_pytorch")
+    machine, pytorch = stack.known.get("machine"), stack.known.get("any_pytorch")
     programs = [
         DoctorProgram(each.install.title, each.install.folder, each.service and each.service.name)
-        for each in (subject, *subject.known.get("others", ()))
+        for each in (stack, *stack.known.get("others", ()))
         if each.install
     ]
     return CheckedMachine(
@@ -144,13 +144,13 @@ def _checked(examination: Examination, tried: Tried | None) -> CheckedMachine:
             DoctorGpu(g.target, g.effective_target, g.hip_index, g.visible, g.name, g.integrated)
             for g in (machine.gpus if machine else ())
         ),
-        rocm_version=str(subject.rocm_version) if subject.rocm_version else None,
+        rocm_version=str(stack.rocm_version) if stack.rocm_version else None,
         pytorch_version=pytorch.install.label if pytorch else None,
         programs=tuple(programs),
         checks=checks,
         findings=findings,
-        verdict=conclude(subject, checks, findings, tried),
-        has_rocm=subject.rocm is not None,
+        verdict=conclude(stack, checks, findings, tried),
+        has_rocm=stack.rocm is not None,
         reads_python=any(each.name == "pytorch" for each in checks),
     )
 
@@ -160,8 +160,8 @@ def _worst_first(machine: CheckedMachine) -> tuple[bool, int]:
     return not has_error, ("no", "unknown", "yes").index(machine.verdict.works)
 
 
-def _platform(subject: Subject) -> str:
-    system = subject.system
+def _platform(stack: GpuStack) -> str:
+    system = stack.system
     lines = (line.partition("=") for line in system.text("/etc/os-release").splitlines())
     name = next((value.strip('"') for key, _, value in lines if key == "PRETTY_NAME"), "")
     # Only the numbers: whoever built the kernel may have put a name after them.

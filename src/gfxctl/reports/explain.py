@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from gfxctl.diagnosis.causes.case import Case
+from gfxctl.diagnosis.causes.case import LogCase
 from gfxctl.diagnosis.causes.evidence import LogEvidence
 from gfxctl.diagnosis.causes.findings import LogFinding, findings_of, step_without_a_cause
-from gfxctl.diagnosis.causes.log_facts import LogFacts
+from gfxctl.diagnosis.causes.log_facts import LogFacts, searched_signatures
 from gfxctl.diagnosis.causes.machine_evidence import MachineEvidence
-from gfxctl.diagnosis.causes.steps import placed
-from gfxctl.diagnosis.reading import sought
+from gfxctl.diagnosis.causes.steps import where_set
 from gfxctl.errors import InputError, contradiction
 from gfxctl.logs.reading import read_log
 from gfxctl.reports.report import Report
@@ -47,24 +46,24 @@ def explain(
     """`log` is a path or the words of a message; nothing and "-" are standard input."""
     _refuse_bad_options(inquiry, log, use_host, python)
     catalog = inquiry.catalog
-    hits, unread = read_log(log, sought(catalog))
+    hits, unread = read_log(log, searched_signatures(catalog))
     facts = LogFacts(hits, catalog)
     rocm = inquiry.version("rocm") if inquiry.inputs.options.rocm else None
     machine = MachineEvidence(inquiry, python, facts) if use_host else None
-    case = Case(catalog, facts, LogEvidence(facts, catalog, rocm), machine)
-    findings = tuple(replace(each, fix=placed(case, each.fix)) for each in findings_of(case))
+    case = LogCase(catalog, facts, LogEvidence(facts, catalog, rocm), machine)
+    findings = tuple(replace(each, fix=where_set(case, each.fix)) for each in findings_of(case))
     if unread and not any(each.line for each in findings):
         raise InputError(unread.code, unread.message, unread.hint)
     if unread:
         inquiry.warn(unread)
-    step = findings[0].fix if findings else placed(case, step_without_a_cause(case))
+    step = findings[0].fix if findings else where_set(case, step_without_a_cause(case))
     return Explanation(findings, bool(machine and machine.was_used), _told(facts), step)
 
 
 def _refuse_bad_options(
     inquiry: Inquiry, log: Sequence[str], use_host: bool, python: str | None
 ) -> None:
-    """Whatever the log holds."""
+    """Bad options are refused even if the log would never lead to their use."""
     options = inquiry.inputs.options
     if not use_host and (options.saved or options.sysroot or python is not None):
         message = "--no-host contradicts --from, --sysroot and --python."
@@ -77,7 +76,7 @@ def _refuse_bad_options(
     if options.saved:
         inquiry.fleet()
     if python is not None:
-        from gfxctl.diagnosis.environment import find_environment
+        from gfxctl.diagnosis.examined.environment import find_environment
 
         find_environment(inquiry.inputs.system, python)
 

@@ -1,4 +1,4 @@
-"""What the rules work on: a log with its machine, and a cause that is under suspicion."""
+"""A log with its evidence and its machine, and a suspected cause of one of its messages."""
 
 from __future__ import annotations
 
@@ -29,7 +29,9 @@ class Suspect(NamedTuple):
 
 
 @dataclass
-class Case:
+class LogCase:
+    """All that is known of one log: what it says, and what the data and the machine add."""
+
     catalog: Catalog
     facts: LogFacts
     log: LogEvidence
@@ -42,7 +44,7 @@ class Case:
 
     @property
     def gpu(self) -> str | None:
-        """The target of the GPU that the asker works with: the log's, or else the machine's."""
+        """The target of the GPU that the user works with: the log's, or else the machine's."""
         if self.facts.devices or self.facts.overridden or self.facts.is_nvidia:
             return self.facts.gpu
         return self.machine.gpu if self.machine else None

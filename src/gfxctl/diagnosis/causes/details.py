@@ -13,9 +13,9 @@ from gfxctl.verdicts.names import TargetNames
 from gfxctl.wording import did_you_mean
 
 _LLVM_INTRINSIC = "llvm.amdgcn."
-_SHOWN = 20
+_MOST_LISTED = 20  # targets that a builtin compiles for
 # A refusal in a program's own words is about the first of these that it mentions.
-_SUBJECTS = {
+_REFUSED_FEATURES = {
     "refused-fp8": r"(?<!mx)(?:fp|float)8|e4m3|e5m2",
     "refused-hipblaslt": r"hip(?:blas|sparse)lt",
     "refused-ck": r"composable.kernel|(?<![a-z])ck(?![a-z])",
@@ -24,12 +24,12 @@ _SUBJECTS = {
 _PATH = re.compile(r"\S*[/\\]\S*[/\\]\S*")
 
 
-def by_subject(cause: Cause, quote: str) -> Cause:
+def narrowed_refusal(cause: Cause, quote: str) -> Cause:
     """The narrower cause for a refusal that says what it refuses."""
     if cause.id != "allow-list":
         return cause
     words = _PATH.sub("", quote).lower()
-    name = next((name for name, sign in _SUBJECTS.items() if re.search(sign, words)), None)
+    name = next((name for name, sign in _REFUSED_FEATURES.items() if re.search(sign, words)), None)
     return load_causes()[name] if name else cause
 
 
@@ -101,6 +101,6 @@ def builtin_note(fields: dict[str, str]) -> str | None:
     if name is None or name not in table.names:
         return None
     have = [t for t in table.waves if not t.endswith("-generic") and table.working_waves(name, t)]
-    if not 0 < len(have) <= _SHOWN:
+    if not 0 < len(have) <= _MOST_LISTED:
         return None
     return f"{name} compiles for {', '.join(have)}."

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from gfxctl.data import chips
 from gfxctl.data.catalog import Catalog
-from gfxctl.diagnosis.causes.log_facts import Device, Listed, LogFacts
+from gfxctl.diagnosis.causes.log_facts import LogFacts, LoggedTargets
 from gfxctl.errors import InputError
 from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.target import Target, is_processor, parse_target, processor_of
@@ -31,10 +31,14 @@ _NO_CODE, _IGPU = "no-kernel-image", "igpu-beside-dgpu"
 _NO_KERNEL_FILES, _ROCBLAS = "rocblas-tensile-missing", Question("rocblas")
 _WHEEL = "pytorch-wheel"
 _WHEEL_LABEL = re.compile(r"\d+\.\d+\.\d+\+rocm\d+\.\d+")  # AMD's own builds have more
+_FOR_MIXED_CARDS = (
+    "Build for all of them, or show the program one kind with HIP_VISIBLE_DEVICES. If it compiles "
+    "kernels as it runs, give each kind a cache folder of its own."
+)
 
 
 class Sign(NamedTuple):
-    """Evidence about the cause with this code."""
+    """A piece of evidence for or against the cause with this code."""
 
     code: str
     certainty: Certainty
@@ -50,9 +54,8 @@ class LogEvidence:
     def __init__(self, facts: LogFacts, catalog: Catalog, rocm: Version | None) -> None:
         """`rocm` is the version that the user gave, which counts before the log's."""
         self._facts, self._catalog, self.rocm = facts, catalog, rocm or facts.rocm
-        self.disguised = [
-            each for each in facts.devices if each.product not in (None, each.processor)
-        ]
+        # The GPUs that are listed under another target than their product has.
+        self.disguised = [d for d in facts.devices if d.product not in (None, d.processor)]
 
     def signs(self, target: str | None, *, is_bare: bool = False) -> Iterator[Sign]:
         """A bare message, such as a crash, does not itself say that code for the GPU is missing."""
@@ -66,35 +69,39 @@ class LogEvidence:
             text = f"The log has paths of ROCm {' and '.join(sorted(folders))}."
             yield Sign("mixed-rocm-versions", "likely", text)
         for sign in self._of_gpus(target, is_bare):
-            if not self._facts.is_hearsay:
+            if not self._facts.gpus_are_only_mentioned:
                 yield sign
             elif sign.certainty != "unlikely":  # a machine may have more GPUs than are mentioned
-                yield sign._replace(certainty="possible", leads=sign.leads or _is_likely(sign))
+                leads = sign.leads or sign.certainty == "likely"
+                yield sign._replace(certainty="possible", leads=leads)
         if target:
             yield from no_settings(self._catalog, [processor_of(target)])
 
     def _of_gpus(self, target: str | None, is_bare: bool) -> Iterator[Sign]:
-        yield from self._of_igpu(target, is_bare)
+        of_failing = self._igpu_by_error(target) if target else None
+        if igpu := of_failing or self._igpu_by_list(target, is_bare):
+            yield igpu
         devices = self._facts.devices
         if devices and all(each.is_integrated for each in devices):
             yield Sign("apu-memory", "likely", f"{devices[0].processor} is an integrated GPU.")
+        yield from self._of_each_gpu(target)
         kinds = dict.fromkeys(each.processor for each in devices if each.is_integrated is False)
-        seen = [each.target for each in devices if each.processor == processor_of(target or "")]
-        for name in (seen or [target]) if target else dict.fromkeys(d.target for d in devices):
-            for sign in self._of_gpu(name, is_failing=target is not None):
-                yield sign._replace(target=processor_of(name))
-                if kinds and chips.is_integrated(processor_of(name), None):
-                    yield sign._replace(code=_IGPU, target=processor_of(name))
         if len(kinds) > 1 and not is_bare:
             text = (
                 f"The log lists {' and '.join(kinds)}, and code that was built or cached for one "
                 "does not load on the other."
             )
-            fix = (
-                "Build for all of them, or show the program one kind with HIP_VISIBLE_DEVICES. If "
-                "it compiles kernels as it runs, give each kind a cache folder of its own."
-            )
-            yield Sign(_NO_CODE, "likely", text, fix)
+            yield Sign(_NO_CODE, "likely", text, _FOR_MIXED_CARDS)
+
+    def _of_each_gpu(self, target: str | None) -> Iterator[Sign]:
+        """Of the GPU that the error names, with the settings that the log gives it, or of all."""
+        devices = self._facts.devices
+        seen = [each.target for each in devices if each.processor == processor_of(target or "")]
+        for name in (seen or [target]) if target else dict.fromkeys(d.target for d in devices):
+            for sign in self._of_gpu(name, is_failing=target is not None):
+                yield sign._replace(target=processor_of(name))
+                if self._facts.has_card and chips.is_integrated(processor_of(name), None):
+                    yield sign._replace(code=_IGPU, target=processor_of(name))
 
     def _of_override(self) -> Iterator[Sign]:
         for device in self.disguised:
@@ -117,29 +124,35 @@ class LogEvidence:
             else:
                 yield Sign("override-wrong", "possible", text)
 
-    def _of_igpu(self, target: str | None, is_bare: bool) -> Iterator[Sign]:
-        devices = self._facts.devices
-        integrated = [each for each in devices if each.is_integrated]
-        has_card = any(each.is_integrated is False for each in devices)
-        failing = [each for each in integrated if each.processor == processor_of(target or "")]
-        if has_card and (failing or chips.is_integrated(processor_of(target or ""), None)):
+    def _igpu_by_error(self, target: str) -> Sign | None:
+        """Whether the GPU that the error names is an integrated one beside a card."""
+        name = processor_of(target)
+        is_listed = any(d.is_integrated and d.processor == name for d in self._facts.devices)
+        if self._facts.has_card and (is_listed or chips.is_integrated(name, None)):
             text = f"The log lists a discrete GPU too, but the error is on the integrated {target}."
-            yield Sign(_IGPU, "likely", text)
-        elif failing and chips.has(failing[0].processor, "desktop"):
-            text = (
-                f"The log shows only {target}, which is in desktop CPUs and mostly beside a card."
-            )
-            yield Sign(_IGPU, "possible", text)
-        elif target and chips.is_integrated(processor_of(target), None) is False:
-            yield Sign(_IGPU, "unlikely", f"{processor_of(target)} is not an integrated GPU.")
-        elif has_card and not integrated:
-            yield Sign(_IGPU, "unlikely", "The log lists no integrated GPU.")
-        elif len({each.processor for each in devices}) == 1:
-            yield Sign(_IGPU, "unlikely", "The log lists one kind of GPU.")
-        elif has_card and not target:
-            first = next((each for each in integrated if each.number == "0"), None)
-            if suspect := first or (None if is_bare else integrated[0]):
-                yield Sign(_IGPU, "possible", _beside_a_card(suspect), target=suspect.processor)
+            return Sign(_IGPU, "likely", text)
+        if is_listed and chips.has(name, "desktop"):
+            where = "which is in desktop CPUs and mostly beside a card"
+            return Sign(_IGPU, "possible", f"The log shows only {target}, {where}.")
+        if chips.is_integrated(name, None) is False:
+            return Sign(_IGPU, "unlikely", f"{name} is not an integrated GPU.")
+        return None
+
+    def _igpu_by_list(self, target: str | None, is_bare: bool) -> Sign | None:
+        """Whether the log lists an integrated GPU beside a card."""
+        devices, has_card = self._facts.devices, self._facts.has_card
+        integrated = [each for each in devices if each.is_integrated]
+        if has_card and not integrated:
+            return Sign(_IGPU, "unlikely", "The log lists no integrated GPU.")
+        if len({each.processor for each in devices}) == 1:
+            return Sign(_IGPU, "unlikely", "The log lists one kind of GPU.")
+        # A mere crash is laid to it only if it is device 0, which programs use by default.
+        suspects = [d for d in integrated if d.number == "0"] or ([] if is_bare else integrated)
+        if target or not (has_card and suspects):
+            return None
+        name, line = suspects[0].processor, suspects[0].hit.line
+        text = f"Line {line} lists the integrated {name} beside a discrete GPU."
+        return Sign(_IGPU, "possible", text, target=name)
 
     def _of_gpu(self, name: str, *, is_failing: bool) -> Iterator[Sign]:
         """The GPU against the log's own lists, and where it has none against the support data."""
@@ -151,15 +164,14 @@ class LogEvidence:
         if accepted and all(each.processor != gpu.processor for each in accepted.targets):
             text = f"Line {accepted.line} lists {accepted}, and the GPU is {gpu.processor}."
             yield Sign("allow-list", "likely", text)
-        if built is None:
-            if self.rocm and self.rocm.series >= self._releases[0].series:
-                yield from self._of_data(gpu)
-            elif is_failing and not accepted:
-                yield from self._of_most_releases(gpu)
-        else:
+        if built:
             yield from self._of_build(built, gpu)
+        elif self.rocm and self.rocm.series >= self._releases[0].series:
+            yield from self._of_data(gpu, self.rocm)
+        elif is_failing and not accepted:
+            yield from self._of_most_releases(gpu)
 
-    def _of_build(self, built: Listed, gpu: Target) -> Iterator[Sign]:
+    def _of_build(self, built: LoggedTargets, gpu: Target) -> Iterator[Sign]:
         from gfxctl.run.installed.runtime import Runtime
         from gfxctl.run.installed.will_run import built_for, will_run
 
@@ -197,11 +209,10 @@ class LogEvidence:
             is_in_none = set(statuses) <= {"unsupported", "unknown"}
             yield Sign("gpu-not-covered", "possible", text, leads=is_in_none)
 
-    def _of_data(self, gpu: Target) -> Iterator[Sign]:
-        assert self.rocm is not None
+    def _of_data(self, gpu: Target, rocm: Version) -> Iterator[Sign]:
         label, os = self._facts.pytorch or "", self._facts.os or "linux"
         pytorch = version_or_none(label.partition("+")[0])
-        versions = Versions(self.rocm, pytorch, os=os, is_pair_built=pytorch is not None)
+        versions = Versions(rocm, pytorch, os=os, is_pair_built=pytorch is not None)
         resolver = Resolver(self._catalog, versions)
         names = [name for program in self._facts.programs for name in program.components]
         for component in dict.fromkeys([*names, "compiler"]):
@@ -216,7 +227,7 @@ class LogEvidence:
             if verdict.status == "unsupported":
                 # Others build ROCm for more GPUs than AMD does, and a log seldom says whose it is.
                 certainty: Certainty = "likely" if is_wheel else "possible"
-                told = f"PyTorch {label}" if is_wheel else f"ROCm {self.rocm}"
+                told = f"PyTorch {label}" if is_wheel else f"ROCm {rocm}"
                 text = f"The log is of {told} on {gpu.processor}. {verdict.reason}"
                 yield Sign(_NO_CODE, certainty, text)
                 if component in ("rocblas", _WHEEL):
@@ -225,18 +236,10 @@ class LogEvidence:
                 return  # a wheel brings its own libraries
 
 
-def _is_likely(sign: Sign) -> bool:
-    return sign.certainty == "likely"
-
-
 def _target_of_gfx_version(value: str) -> str | None:
     numbers = re.fullmatch(r"(\d{1,2})\.(\d)\.(\d{1,2})", value)
     name = f"gfx{numbers[1]}{numbers[2]}{int(numbers[3]):x}" if numbers else ""
     return name if is_processor(name) else None
-
-
-def _beside_a_card(device: Device) -> str:
-    return f"Line {device.hit.line} lists the integrated {device.processor} beside a discrete GPU."
 
 
 def _gfx_version_sign(catalog: Catalog, real: str, shown: str, seen: str) -> Sign:

@@ -6,35 +6,42 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
+from gfxctl.data.catalog import Catalog
 from gfxctl.data.messages import first_fitting
-from gfxctl.diagnosis.advice import capitalised
-from gfxctl.diagnosis.causes.case import Case, Suspect, strongest
+from gfxctl.diagnosis.advice.programs import capitalised
+from gfxctl.diagnosis.causes.case import LogCase, Suspect, strongest
 from gfxctl.diagnosis.causes.details import builtin_note, refine
-from gfxctl.diagnosis.causes.evidence import SUREST_FIRST, Certainty
-from gfxctl.diagnosis.causes.log_facts import LOOK_ALIKE, NOT_OF_A_GPU
+from gfxctl.diagnosis.causes.evidence import SUREST_FIRST, Certainty, LogEvidence
+from gfxctl.diagnosis.causes.log_facts import (
+    LOOK_ALIKE,
+    NOT_OF_A_GPU,
+    LogFacts,
+    searched_signatures,
+)
 from gfxctl.diagnosis.causes.steps import step_for, without_pip, worded_fix
 from gfxctl.diagnosis.causes.weighing import weigh
-from gfxctl.diagnosis.finding import Finding
+from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.findings import GRAVEST_FIRST
+from gfxctl.logs.matcher import match_log
 from gfxctl.target import is_processor, processor_of
 from gfxctl.verdicts.stand_ins import judge_pair
 
 
 @dataclass(frozen=True)
-class LogFinding(Finding):
+class LogFinding(Diagnosis):
     line: int = 0  # 0 for a fault of the machine that no line of the log shows
     quote: str = ""
     certainty: Certainty = "certain"
     evidence: str | None = None  # what speaks for or against it, besides the line
 
 
-Group = list[LogFinding]  # the causes of one message, the likeliest first
+MessageCauses = list[LogFinding]  # the causes of one message, the likeliest first
 
 
-def findings_of(case: Case) -> tuple[LogFinding, ...]:
+def findings_of(case: LogCase) -> tuple[LogFinding, ...]:
     """The likeliest cause first. Weaker grounds count only where the stronger give nothing."""
     groups = [*_of_messages(case, bare=False), *_of_disguised_gpus(case)]
-    if not any(_weight(each)[0] == 0 for group in groups for each in group):
+    if not any(f.severity == "error" and not _is_doubtful(f) for group in groups for f in group):
         groups += _of_messages(case, bare=True)
     found = _ranked(groups or list(_of_a_silent_end(case)))
     found = tuple(replace(f, severity="info") if f.code == LOOK_ALIKE else f for f in found)
@@ -45,19 +52,25 @@ def findings_of(case: Case) -> tuple[LogFinding, ...]:
     return found
 
 
-def step_without_a_cause(case: Case) -> str:
+def causes_in(output: str, catalog: Catalog) -> tuple[LogFinding, ...]:
+    """The causes in a child's output, with no look at any machine and no offer of an override."""
+    facts = LogFacts(match_log(iter([output.encode()]), searched_signatures(catalog)), catalog)
+    return findings_of(LogCase(catalog, facts, LogEvidence(facts, catalog, None), None, False))
+
+
+def step_without_a_cause(case: LogCase) -> str:
     is_crash = any(hit.signature.crash for hit in case.facts.errors)
     is_amds = is_crash and case.is_amd and not case.facts.has_own_reason
     return worded_fix(case, case.cause("crash" if is_amds else "nothing"), {"gpu": "the GPU"})
 
 
-def _of_messages(case: Case, *, bare: bool) -> Iterator[Group]:
+def _of_messages(case: LogCase, *, bare: bool) -> Iterator[MessageCauses]:
     for hit in case.facts.errors:
         if hit.signature.is_bare == bare and (suspects := weigh(case, hit)):
             yield [_worded(case, each) for each in suspects]
 
 
-def _of_disguised_gpus(case: Case) -> Iterator[Group]:
+def _of_disguised_gpus(case: LogCase) -> Iterator[MessageCauses]:
     """A GPU that is listed under a target which is not its own, and is no safe stand-in."""
     for device in case.log.disguised:
         real, shown, hit = device.product or "", device.processor, device.hit
@@ -72,9 +85,9 @@ def _of_disguised_gpus(case: Case) -> Iterator[Group]:
             yield [LogFinding(cause.code, "error", message, fix, real, *where)]
 
 
-def _of_a_silent_end(case: Case) -> Iterator[Group]:
+def _of_a_silent_end(case: LogCase) -> Iterator[MessageCauses]:
     """A program may die without a word, after it has named a GPU that it has no code for."""
-    if case.facts.is_hearsay or case.facts.has_own_reason:
+    if case.facts.gpus_are_only_mentioned or case.facts.has_own_reason:
         return
     for device in case.facts.devices:
         signs = [s for s in case.log.signs(device.target, is_bare=True) if not s.needs_failure]
@@ -84,7 +97,7 @@ def _of_a_silent_end(case: Case) -> Iterator[Group]:
                 yield [_worded(case, suspect)]
 
 
-def _of_the_machine(case: Case) -> Iterator[LogFinding]:
+def _of_the_machine(case: LogCase) -> Iterator[LogFinding]:
     if case.machine is None or case.facts.is_nvidia:
         return
     targets = {each.processor for each in case.facts.devices}
@@ -94,7 +107,7 @@ def _of_the_machine(case: Case) -> Iterator[LogFinding]:
         yield LogFinding(*finding, certainty="possible", evidence=f"doctor finds this {where}.")
 
 
-def _worded(case: Case, suspect: Suspect) -> LogFinding:
+def _worded(case: LogCase, suspect: Suspect) -> LogFinding:
     hit, signature = suspect.hit, suspect.hit.signature
     given = {name: text for name, text in hit.fields.items() if text or name != "value"}
     cause, fields = refine(suspect.cause, given, case.catalog)
@@ -123,29 +136,31 @@ def _worded(case: Case, suspect: Suspect) -> LogFinding:
     )
 
 
-def _ranked(groups: Sequence[Group]) -> tuple[LogFinding, ...]:
+def _ranked(groups: Sequence[MessageCauses]) -> tuple[LogFinding, ...]:
     """Each message's causes stay together. A message goes if a clearer one explains it."""
-
-    def rank(group: Group) -> tuple[int, int, int]:
-        return *_weight(group[0]), group[0].line
-
-    kept: list[Group] = []
+    kept: list[MessageCauses] = []
     # Those that name a target go first, so that they stand for those that do not.
     for group in sorted(groups, key=lambda each: (*min(map(_weight, each)), not each[0].target)):
         sure = (each for other in kept for each in other if each.certainty == "certain")
         if not any(_covers(each, group) for each in chain((other[0] for other in kept), sure)):
             kept.append(group)
-    return tuple(chain.from_iterable(sorted(kept, key=rank)))
+    kept.sort(key=lambda group: (*_weight(group[0]), group[0].line))
+    return tuple(chain.from_iterable(kept))
 
 
-def _weight(finding: LogFinding) -> tuple[int, int]:
-    """Look-alikes, and imports that may have been optional, come last within their severity."""
+def _weight(finding: LogFinding) -> tuple[int, bool, int]:
+    severity = GRAVEST_FIRST.index(finding.severity)
+    return severity, _is_doubtful(finding), SUREST_FIRST.index(finding.certainty)
+
+
+def _is_doubtful(finding: LogFinding) -> bool:
+    """Whether it is a look-alike, or a failed import that may have been optional."""
     is_optional = (finding.code, finding.certainty) == ("python-environment", "possible")
-    grade = 2 * GRAVEST_FIRST.index(finding.severity) + (is_optional or finding.code == LOOK_ALIKE)
-    return grade, SUREST_FIRST.index(finding.certainty)
+    return is_optional or finding.code == LOOK_ALIKE
 
 
-def _covers(known: LogFinding, later: Group) -> bool:
+def _covers(known: LogFinding, later: MessageCauses) -> bool:
+    """Whether a later message adds nothing to a finding that is already kept."""
     new = later[0]
     if new.target and processor_of(known.target or "") != processor_of(new.target):
         return False

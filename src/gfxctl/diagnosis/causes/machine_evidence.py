@@ -7,23 +7,27 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from gfxctl.data.model import Defect, Os
-from gfxctl.diagnosis.advice import LACKS
+from gfxctl.diagnosis.advice.overrides import (
+    override_command,
+    with_override_advice,
+    working_stand_ins,
+)
+from gfxctl.diagnosis.advice.programs import LACKS
 from gfxctl.diagnosis.causes.evidence import Sign, no_settings
 from gfxctl.diagnosis.causes.log_facts import LogFacts, only_gpu
-from gfxctl.diagnosis.finding import Finding
+from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.host.machine import Gpu, Machine
 from gfxctl.host.system import System
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.target import processor_of
-from gfxctl.verdicts.stand_ins import reported_stand_ins
 from gfxctl.version import Version
 
 if TYPE_CHECKING:
+    from gfxctl.diagnosis.checks.parallel import CheckFinding
     from gfxctl.diagnosis.examination import Examination
-    from gfxctl.diagnosis.installs import Install
-    from gfxctl.diagnosis.runner import CheckFinding
-    from gfxctl.diagnosis.subject import Subject
+    from gfxctl.diagnosis.examined.programs import ProgramInstall
+    from gfxctl.diagnosis.examined.stack import GpuStack
     from gfxctl.verdicts.defects import Match
 
 # The causes that a doctor check would have found. Its other checks see only some software.
@@ -86,7 +90,7 @@ class MachineEvidence:
     @property
     def has_the_program(self) -> bool:
         """Whether doctor looked into the installation of the program that wrote the log."""
-        return not self._is_outside and any(e.subject.install for e in self._examinations(None))
+        return not self._is_outside and any(e.stack.install for e in self._examinations(None))
 
     @property
     def _system(self) -> System | None:
@@ -109,13 +113,11 @@ class MachineEvidence:
 
     def override(self, target: str, stand_in: str, plain: str) -> str:
         """The command that suits the machine's other GPUs; none if the software lacks the code."""
-        from gfxctl.diagnosis.fitness import essentials, replace_gfx_version
-
-        for subject, gpu in () if self._is_outside else self._gpus(target):
-            is_same = subject.install or not self._facts.programs or self._facts.may_be_pytorch
-            if is_same and False in essentials(subject, subject.device(gpu, stand_in)).values():
+        for stack, gpu in () if self._is_outside else self._gpus(target):
+            is_same = stack.install or self._facts.may_be_pytorch
+            if is_same and False in stack.required_parts(gpu, stand_in).values():
                 return ""
-            return replace_gfx_version(subject, gpu, stand_in)
+            return override_command(stack, gpu, stand_in)
         # A machine that has the target only under an override has another GPU.
         return plain if self._is_outside or not self._examinations(target) else ""
 
@@ -126,21 +128,21 @@ class MachineEvidence:
         from gfxctl.diagnosis.checks.kernel import setup_of
         from gfxctl.verdicts.defects import match
 
-        for subject, gpu in self._gpus(target):
-            setup = setup_of(subject, gpu)
-            is_same = subject.install or subject.pytorch or not self._facts.programs
+        for stack, gpu in self._gpus(target):
+            setup = setup_of(stack, gpu)
+            is_same = stack.install or stack.pytorch or not self._facts.programs
             if rocm or self._is_outside or not is_same:
                 setup = setup._replace(rocm=rocm)
             return {each: match(each, setup) for each in rows}
         return {}
 
-    def _gpus(self, target: str | None) -> Iterator[tuple[Subject, Gpu]]:
+    def _gpus(self, target: str | None) -> Iterator[tuple[GpuStack, Gpu]]:
         for each in self._examinations(target):
-            ready = each.subject.ready
-            yield from ((each.subject, gpu) for gpu in ready if target in (None, gpu.target))
+            ready = each.stack.ready
+            yield from ((each.stack, gpu) for gpu in ready if target in (None, gpu.target))
 
-    def errors(self, target: str | None) -> Iterator[tuple[str, Finding]]:
-        """Each with the words for its machine."""
+    def errors(self, target: str | None) -> Iterator[tuple[str, Diagnosis]]:
+        """doctor's errors, each after the words that name its machine."""
         for each in self._examinations(target):
             found = self._findings(each, target)
             where = _where(each).replace("On", "on", 1)
@@ -149,19 +151,19 @@ class MachineEvidence:
     def signs(self, target: str | None) -> Iterator[Sign]:
         gpus: list[Gpu] = []
         for each in self._examinations(target):
-            gpus += each.subject.known["machine"].gpus
+            gpus += each.stack.known["machine"].gpus
             for finding in self._findings(each, target):
                 text = f"{_where(each)}: {finding.message}"
                 # A saved machine has no files to clear its integrated GPU.
                 is_remark = finding.check == "memory" or (each.names and finding.check == "igpu")
                 if finding.severity != "info" or is_remark:
-                    fix = _fix(each.subject, finding)
+                    fix = _fix(each.stack, finding)
                     yield Sign(finding.code, "likely", text, fix, finding.target)
-                if _is_due_to_an_override(each.subject, finding):
+                if _is_due_to_an_override(each.stack, finding):
                     yield Sign("override-wrong", "likely", text, finding.fix, leads=True)
                 if finding.code in _ALSO_MEANS and finding.check != "extensions":
                     # Of a program, doctor reports only the first thing that it lacks.
-                    if each.subject.install and finding.severity == "error":
+                    if each.stack.install and finding.severity == "error":
                         yield Sign(_ALSO_MEANS[finding.code], "likely", text, finding.fix)
                     yield Sign(_ALSO_MEANS[finding.code], "possible", text)
             yield from self._of_checks(each)
@@ -170,7 +172,7 @@ class MachineEvidence:
             yield from no_settings(self._inquiry.catalog, list(names))
 
     def _of_checks(self, examination: Examination) -> Iterator[Sign]:
-        gpus, where = examination.subject.known["machine"].gpus, _where(examination)
+        gpus, where = examination.stack.known["machine"].gpus, _where(examination)
         for check in examination.checks:
             if self._is_outside and check.name not in _OF_THE_HOST:
                 continue
@@ -185,18 +187,18 @@ class MachineEvidence:
         """Of the machines that the log can be from: they have an AMD GPU, and the log's."""
         if self.os == "wsl" and not self.has_amd_gpu:  # there a fault can hide the GPU from gfxctl
             self.was_used = True
-            return [each for each in self._all if "machine" in each.subject.known]
+            return [each for each in self._all if "machine" in each.stack.known]
         if not any(_has(machine, target) for machine in self._inquiry.fleet().machines):
             return []
         self.was_used = True
-        return [each for each in self._all if _has(each.subject.known.get("machine"), target)]
+        return [each for each in self._all if _has(each.stack.known.get("machine"), target)]
 
     def _findings(self, examination: Examination, target: str | None) -> Iterator[CheckFinding]:
         """Without those about another GPU, or about a program that did not write the log."""
-        gpus = examination.subject.known["machine"].gpus
+        gpus = examination.stack.known["machine"].gpus
         for each in examination.findings:
             is_other = each.check == "programs" and self._facts.programs
-            if (is_other and not examination.subject.install) or each.code == "no-gpu":
+            if (is_other and not examination.stack.install) or each.code == "no-gpu":
                 continue
             if self._is_outside and each.check not in _OF_THE_HOST:
                 continue
@@ -212,9 +214,9 @@ class MachineEvidence:
         reads_python = self._facts.may_be_pytorch or self._python is not None
         return examine(self._inquiry, self._python, self._install(), reads_python=reads_python)
 
-    def _install(self) -> Install | None:
+    def _install(self) -> ProgramInstall | None:
         """The log's program: where its installer puts it, or in the folder that the log names."""
-        from gfxctl.diagnosis.installs import find_installs, named_program
+        from gfxctl.diagnosis.examined.programs import find_installs, named_program
 
         system, catalog, folder = self._system, self._inquiry.catalog, self._facts.libraries
         if system is None:
@@ -228,44 +230,34 @@ class MachineEvidence:
         return None
 
 
-def _fix(subject: Subject, finding: CheckFinding) -> str:
-    """doctor's, made to mend the fault by itself, without the findings beside it."""
-    from gfxctl.diagnosis.fitness import with_way_out
-
+def _fix(stack: GpuStack, finding: CheckFinding) -> str:
+    """doctor's fix, completed so that it mends the fault without doctor's other findings."""
     if finding.severity != "error":
         return finding.fix
     if finding.code in _RULED_OUT_BY["override"]:
-        return _right_override(subject) or finding.fix
+        return _right_override(stack) or finding.fix
     if finding.check == "pytorch" and GFX_VERSION not in finding.fix:
-        for gpu in (each for each in subject.in_use if _is(each, finding.target or "")):
-            return with_way_out(subject, gpu, finding).fix
+        for gpu in (each for each in stack.in_use if _is(each, finding.target or "")):
+            return with_override_advice(stack, gpu, finding).fix
     return finding.fix
 
 
-def _is_due_to_an_override(subject: Subject, finding: CheckFinding) -> bool:
+def _is_due_to_an_override(stack: GpuStack, finding: CheckFinding) -> bool:
     """The software lacks the target that the GPU is passed off as, and has the GPU's own."""
-    from gfxctl.diagnosis.fitness import all_hold
-
     return (finding.severity == "error" and finding.code in LACKS) and any(
-        gpu.target != gpu.effective_target == finding.target
-        and all_hold(subject, subject.device(gpu, gpu.target))
-        for gpu in subject.in_use
+        gpu.target != gpu.effective_target == finding.target and stack.runs_all(gpu, gpu.target)
+        for gpu in stack.in_use
     )
 
 
-def _right_override(subject: Subject) -> str | None:
+def _right_override(stack: GpuStack) -> str | None:
     """Where the GPU needs one, removing a wrong one would only lead to the next error."""
-    from gfxctl.diagnosis.fitness import all_hold, replace_gfx_version
-
-    for gpu in subject.in_use:
-        if not (subject.is_sideline(gpu) or all_hold(subject, subject.device(gpu, gpu.target))):
-            for stand_in in reported_stand_ins(gpu.target or ""):
-                if all_hold(subject, subject.device(gpu, stand_in)):
-                    command = replace_gfx_version(subject, gpu, stand_in)
-                    fix = (
-                        f"The software lacks {gpu.target}, so set what its owners use: `{command}`"
-                    )
-                    return subject.where_set(fix)
+    for gpu in stack.in_use:
+        is_lacked = not (stack.is_spare_igpu(gpu) or stack.runs_all(gpu, gpu.target))
+        if is_lacked and (stand_in := next(working_stand_ins(stack, gpu), None)):
+            command = override_command(stack, gpu, stand_in)
+            fix = f"The software lacks {gpu.target}, so set what its owners use: `{command}`"
+            return stack.where_set(fix)
     return None
 
 

@@ -1,6 +1,6 @@
-"""The next step for a cause, in the terms of the asker's program and system.
+"""The next step for a cause, in the terms of the user's program and system.
 
-Variables are written as `export` and `unset`, at most once in a step. `placed` rewords them.
+Variables are written as `export` and `unset`, at most once in a step. `where_set` rewords them.
 """
 
 from __future__ import annotations
@@ -10,8 +10,9 @@ from collections.abc import Mapping
 from gfxctl.data import chips
 from gfxctl.data.messages import Cause, fields_of, first_fitting
 from gfxctl.data.stand_ins import load_stand_ins
-from gfxctl.diagnosis import advice
-from gfxctl.diagnosis.causes.case import Case, Suspect
+from gfxctl.diagnosis.advice.overrides import OFFER
+from gfxctl.diagnosis.advice.programs import LACKS, recommended_override, with_fallback
+from gfxctl.diagnosis.causes.case import LogCase, Suspect
 from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.variables import COMMAND, reworded
 from gfxctl.verdicts.stand_ins import gfx_version_of, judge_pair, reported_stand_ins
@@ -21,34 +22,34 @@ _PIP = "pip install"
 _BESIDE_A_CARD = "With an integrated GPU beside a card, choose the card with HIP_VISIBLE_DEVICES."
 
 
-def step_for(case: Case, suspect: Suspect, fields: Mapping[str, str]) -> str:
-    """The evidence's own fix if it suits the asker, and else the data's."""
+def step_for(case: LogCase, suspect: Suspect, fields: Mapping[str, str]) -> str:
+    """The fix that came with the evidence if the user can follow it, and else the catalogue's."""
     cause, signature = suspect.cause, suspect.hit.signature
     exact = suspect.sign.fix if suspect.sign else None
     if exact and _suits(case, exact):
         return exact
     fix = worded_fix(case, cause, fields)
     is_left_out = signature.severity == "info"  # by the program's choice, and not for lack
-    if cause.code in advice.LACKS and signature.stage != "build" and not is_left_out:
+    if cause.code in LACKS and signature.stage != "build" and not is_left_out:
         return _with_ways_round(case, suspect, fix, fields.get("target", ""))
     if cause.code == "device-package-missing" and _may_be_an_igpu(case, suspect, ""):
         return f"{ended(fix)} {_BESIDE_A_CARD}"
     return fix
 
 
-def without_pip(case: Case, fix: str) -> str:
-    """doctor's fix for a fault that no message shows, as far as the asker can follow it."""
+def without_pip(case: LogCase, fix: str) -> str:
+    """doctor's fix for a fault that no message shows, as far as the user can follow it."""
     if _suits(case, fix):
         return fix
-    ways = (f" {advice.OFFER}: {each}" for each in COMMAND.findall(fix)[:1])
+    ways = (f" {OFFER}: {each}" for each in COMMAND.findall(fix)[:1])
     return f"Use another build or image of the program.{''.join(ways)}"
 
 
-def worded_fix(case: Case, cause: Cause, fields: Mapping[str, str]) -> str:
+def worded_fix(case: LogCase, cause: Cause, fields: Mapping[str, str]) -> str:
     """The program's advice, or else the cause's for this place, or else its general one."""
     own = next((p.advice[cause.id] for p in case.facts.programs if cause.id in p.advice), ())
-    placed = cause.windows if case.os == "windows" else cause.container * case.in_container
-    wordings, known = own or (*placed, *cause.fix), dict(fields)
+    local = cause.windows if case.os == "windows" else cause.container if case.in_container else ()
+    wordings, known = own or (*local, *cause.fix), dict(fields)
     if _takes_pip(case):
         known["pip"] = "python -m pip"
     for wording in wordings:
@@ -59,21 +60,21 @@ def worded_fix(case: Case, cause: Cause, fields: Mapping[str, str]) -> str:
     return first_fitting(wordings, known)
 
 
-def _suits(case: Case, fix: str) -> bool:
+def _suits(case: LogCase, fix: str) -> bool:
     """ROCm from pip does not reach a program of which nothing shows that it is in Python."""
     return _PIP not in fix or (_takes_pip(case) and bool(case.facts.programs or "torch" in fix))
 
 
-def _takes_pip(case: Case) -> bool:
+def _takes_pip(case: LogCase) -> bool:
     """An image, and a program that brings its own build, are replaced and not patched."""
     programs = case.facts.programs
     is_pythons = not programs or any(each.python for each in programs)
     return is_pythons and not (case.in_container or case.facts.is_bundled)
 
 
-def _looked_up(case: Case, cause: Cause, name: str, fields: Mapping[str, str]) -> str | None:
+def _looked_up(case: LogCase, cause: Cause, name: str, fields: Mapping[str, str]) -> str | None:
     """A field from the table of builds. Nothing for AMD goes into an environment on a guess."""
-    from gfxctl.diagnosis.causes.installs import FIELDS
+    from gfxctl.diagnosis.causes.build_fields import FIELDS
 
     is_guess = cause.code == "python-environment" and not case.is_amd
     if name not in FIELDS or (name.startswith("install") and (is_guess or "pip" not in fields)):
@@ -81,13 +82,13 @@ def _looked_up(case: Case, cause: Cause, name: str, fields: Mapping[str, str]) -
     return FIELDS[name](case, fields.get("target"))
 
 
-def _with_ways_round(case: Case, suspect: Suspect, fix: str, gpu: str) -> str:
-    """With the program's way without ROCm, and an override, which leads if nothing else is sure."""
+def _with_ways_round(case: LogCase, suspect: Suspect, fix: str, gpu: str) -> str:
+    """Adds the program's way without ROCm, and an override, which leads if the fix is unsure."""
     programs = case.facts.programs
     is_open = suspect.cause.stand_in and case.os == "linux" and not case.facts.override
     offer = _override(case, gpu) if is_open and case.offers_overrides else ""
     is_sure = _PIP in fix or any(each.fallback for each in programs)
-    fix = advice.with_fallback(fix, programs, case.catalog, gpu, case.os, sets=not offer)
+    fix = with_fallback(fix, programs, case.catalog, gpu, case.os, sets=not offer)
     leads = COMMAND.search(offer) and not is_sure
     parts = [offer, f"If that does not help: {fix}"] if leads else [fix, offer]
     if _may_be_an_igpu(case, suspect, gpu):
@@ -96,14 +97,14 @@ def _with_ways_round(case: Case, suspect: Suspect, fix: str, gpu: str) -> str:
     return " ".join([*map(ended, first), last])
 
 
-def _may_be_an_igpu(case: Case, suspect: Suspect, gpu: str) -> bool:
+def _may_be_an_igpu(case: LogCase, suspect: Suspect, gpu: str) -> bool:
     if not (chips.has(gpu, "desktop") or case.cause("igpu") in suspect.hit.signature.causes):
         return False
     sign = case.sign("igpu-beside-dgpu", suspect.target)
     return not (sign and sign.certainty == "unlikely") and not (case.machine and case.machine.gpu)
 
 
-def _override(case: Case, gpu: str) -> str:
+def _override(case: LogCase, gpu: str) -> str:
     """What is known of running the GPU as another, as far as the log and the machine allow it."""
     if not gpu:
         return case.cause("any-stand-in").fix[0]
@@ -121,14 +122,14 @@ def _override(case: Case, gpu: str) -> str:
     return ""
 
 
-def _offer(case: Case, gpu: str, stand_in: str) -> str:
+def _offer(case: LogCase, gpu: str, stand_in: str) -> str:
     setting = f"{GFX_VERSION}={gfx_version_of(stand_in)}"
     command = f"export {setting}"
     if case.machine and not (command := case.machine.override(gpu, stand_in, command)):
         return ""
     if (pair := judge_pair(gpu, stand_in, case.catalog)).status != "reported":
         return f"Some owners set {setting}, which is unofficial and risky: {pair.reason}"
-    needed = advice.override_variables(case.facts.programs, case.catalog, gpu, case.os)
+    needed = recommended_override(case.facts.programs, case.catalog, gpu, case.os)
     command += "".join(f" {name}={value}" for name, value in needed.items() if name != GFX_VERSION)
     return (
         f"Owners report that {gpu} runs the code for {stand_in}, which AMD does not support. "
@@ -136,7 +137,7 @@ def _offer(case: Case, gpu: str, stand_in: str) -> str:
     )
 
 
-def placed(case: Case, fix: str) -> str:
+def where_set(case: LogCase, fix: str) -> str:
     """The step with its variables as the program gets them, or as it may get them."""
     service = next((p.layout.service for p in case.facts.programs if p.layout), "")
     if case.os == "windows":

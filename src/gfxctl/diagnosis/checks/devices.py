@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
 
 from gfxctl.data.references import cited
-from gfxctl.diagnosis.finding import Finding
-from gfxctl.diagnosis.subject import Skipped, Subject, listed
+from gfxctl.diagnosis.examined.stack import GpuStack, Skipped, listed
+from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.findings import Severity
 from gfxctl.host.gpus.kernel import COMMAND_LINE, amdgpu_bars
 from gfxctl.host.gpus.pci import LEGACY_DRIVER
@@ -19,10 +18,6 @@ from gfxctl.wording import joined
 
 KFD = "/dev/kfd"
 _FLAGS = "`--device /dev/kfd --device /dev/dri`"
-
-
-def is_windows(system: System) -> bool:
-    return system.is_live and os.name == "nt"
 
 
 def is_wsl(system: System) -> bool:
@@ -37,61 +32,61 @@ def is_container(system: System) -> bool:
     return any(map(system.exists, marks)) or any(name in system.env for name in variables)
 
 
-def check_driver(subject: Subject) -> Iterator[Finding]:
-    machine = subject.machine
-    if subject.os == "wsl" and not subject.is_saved:
+def check_driver(stack: GpuStack) -> Iterator[Diagnosis]:
+    machine = stack.machine
+    if stack.os == "wsl" and not stack.is_saved:
         from gfxctl.diagnosis.checks.wsl import check_wsl
 
-        yield from check_wsl(subject)
+        yield from check_wsl(stack)
     if not machine.gpus:
-        yield from _no_gpu(subject)
-    idle = [gpu for gpu in machine.gpus if gpu.state == "no-driver"]
-    others_work = len(idle) < len(machine.gpus)
+        yield from _no_gpu(stack)
+    yield from _without_driver(stack)
+    if unnamed := [gpu for gpu in machine.gpus if gpu.state == "ready" and not gpu.target]:
+        where = listed(gpu.pci or "an unknown address" for gpu in unnamed)
+        message = f"The driver does not tell the target of the GPU at {where}."
+        yield Diagnosis("unreadable", "warning", message, "Install a newer amdgpu driver.")
+
+
+def _without_driver(stack: GpuStack) -> Iterator[Diagnosis]:
+    idle = [gpu for gpu in stack.machine.gpus if gpu.state == "no-driver"]
+    others_work = len(idle) < len(stack.machine.gpus)
     for driver in dict.fromkeys(gpu.driver for gpu in idle):
         cards = [gpu for gpu in idle if gpu.driver == driver]
         where = listed(
             f"{gpu.pci or 'an unknown address'} ({gpu.target or gpu.device_id})" for gpu in cards
         )
-        problem, fix = _driver_problem(subject.system, driver)
+        problem, fix = _driver_problem(stack.system, driver)
         # A card kept for virtual machines, or a server's display chip, is left out on purpose.
         meant = driver in ("vfio-pci", "pci-stub", LEGACY_DRIVER)
         severity: Severity = "error" if not others_work else "info" if meant else "warning"
         message = f"ROCm cannot use the AMD GPU at {where}: it has {problem}."
-        yield Finding("driver-missing", severity, message, fix, cards[0].target)
-    if unnamed := [gpu for gpu in machine.gpus if gpu.state == "ready" and not gpu.target]:
-        where = listed(gpu.pci or "an unknown address" for gpu in unnamed)
-        message = f"The driver does not tell the target of the GPU at {where}."
-        yield Finding("unreadable", "warning", message, "Install a newer amdgpu driver.")
+        yield Diagnosis("driver-missing", severity, message, fix, cards[0].target)
 
 
-def _no_gpu(subject: Subject) -> Iterator[Finding]:
-    system, machine = subject.system, subject.machine
-    troubles = [
-        each for each in machine.warnings if each.code.endswith(("tool", "-failed", "-timeout"))
-    ]
+def _no_gpu(stack: GpuStack) -> Iterator[Diagnosis]:
+    system, notices = stack.system, stack.machine.warnings
+    troubles = [each for each in notices if each.code.endswith(("tool", "-failed", "-timeout"))]
     for notice in troubles:
-        yield Finding("unreadable", "warning", notice.message, notice.hint or "Run it yourself.")
+        yield Diagnosis("unreadable", "warning", notice.message, notice.hint or "Run it yourself.")
     if troubles:
         return
     fix = "If there is one, `lspci -d 1002:` should list it."
-    if is_wsl(system) or is_windows(system):
+    if is_wsl(system) or system.os == "windows":
         fix = "Here the GPU comes from AMD's Windows driver; check that it is installed."
     elif is_container(system):
         fix = f"If the host has one, start the container with {_FLAGS}."
-    yield Finding("no-gpu", "info", "No AMD GPU was found.", fix)
+    yield Diagnosis("no-gpu", "info", "No AMD GPU was found.", fix)
 
 
 def _driver_problem(system: System, driver: str | None) -> tuple[str, str]:
-    if is_windows(system):
+    if system.os == "windows":
         return "no driver from AMD", "Install AMD Software for it."
     if driver is None and (bars := list(amdgpu_bars(system))):
         return _barred(system, bars)
     if driver is None:
         where = "On the host, load" if is_container(system) else "Load"
-        return (
-            "no driver",
-            f"{where} it with `sudo modprobe amdgpu`; `sudo dmesg` says why it fails.",
-        )
+        fix = f"{where} it with `sudo modprobe amdgpu`; `sudo dmesg` says why it fails."
+        return "no driver", fix
     if driver == "amdgpu":
         fix = "`sudo dmesg | gfxctl explain` says why the driver left it out."
         return "the amdgpu driver, but no compute (KFD) node", fix
@@ -109,11 +104,11 @@ def _barred(system: System, bars: list[tuple[str, str]]) -> tuple[str, str]:
     return f"no driver, because of {reasons}", f"{where} {joined(places)}{rebuild}, and reboot."
 
 
-def check_access(subject: Subject) -> Iterator[Finding]:
-    system = subject.system
-    if is_wsl(system) or is_windows(system):
+def check_access(stack: GpuStack) -> Iterator[Diagnosis]:
+    system = stack.system
+    if is_wsl(system) or system.os == "windows":
         raise Skipped("the GPU is reached through Windows's driver")
-    gpus = [gpu for gpu in subject.machine.gpus if gpu.state != "no-driver"]
+    gpus = [gpu for gpu in stack.machine.gpus if gpu.state != "no-driver"]
     if not gpus:
         raise Skipped("no GPU has a driver")
     denied = [gpu for gpu in gpus if gpu.state == "unreadable"]
@@ -123,15 +118,16 @@ def check_access(subject: Subject) -> Iterator[Finding]:
         raise Skipped("the sysroot has no dev folder")
     if not system.exists(KFD):
         yield _missing(system, f"The driver has the GPU, but there is no {KFD}.", "error")
-    absent = [gpu for gpu in gpus if gpu.render_node and not system.exists(gpu.render_node)]
-    if absent and system.exists(KFD):
+    elif absent := [gpu for gpu in gpus if gpu.render_node and not system.exists(gpu.render_node)]:
         problem = f"There is no {listed(gpu.render_node for gpu in absent)}"
         yield _withheld(system, problem, gpus, [*absent, *denied])
-    if subject.service:
-        return  # the programs check asks whether its user may open them
-    nodes = [KFD, *(gpu.render_node for gpu in gpus if gpu.render_node)]
+    if not stack.service:  # for a service, the programs check asks whether its user may
+        yield from _permissions(system, gpus)
+
+
+def _permissions(system: System, gpus: list[Gpu]) -> Iterator[Diagnosis]:
     closed: dict[tuple[int, int], list[str]] = {}
-    for path in filter(system.exists, nodes):
+    for path in filter(system.exists, (KFD, *(gpu.render_node for gpu in gpus if gpu.render_node))):
         if not system.can_open(path):
             status = system.path(path).stat()
             closed.setdefault((status.st_gid, stat.S_IMODE(status.st_mode)), []).append(path)
@@ -139,21 +135,21 @@ def check_access(subject: Subject) -> Iterator[Finding]:
         yield not_permitted(system, paths, group, mode)
 
 
-def _withheld(system: System, problem: str, gpus: list[Gpu], lost: list[Gpu]) -> Finding:
+def _withheld(system: System, problem: str, gpus: list[Gpu], lost: list[Gpu]) -> Diagnosis:
     if len(lost) >= len(gpus):
         message = f"{problem}, so the runtime has no GPU."
         if any(gpu.state == "unreadable" for gpu in lost) and not is_container(system):
             fix = "A batch job can use only the GPUs that it asked for; ask for one."
-            return Finding("kfd-access", "error", message, fix)
+            return Diagnosis("kfd-access", "error", message, fix)
         return _missing(system, message, "error")
     message = f"{problem}, so the runtime has only the other GPUs."
     if is_container(system) or any(gpu.state == "unreadable" for gpu in lost):
         fix = f"That is right if the job or container was given only those; else use {_FLAGS}."
-        return Finding("kfd-access", "info", message, fix, sources=cited("containers"))
+        return Diagnosis("kfd-access", "info", message, fix, sources=cited("containers"))
     return _missing(system, message, "warning")
 
 
-def _missing(system: System, message: str, severity: Severity) -> Finding:
+def _missing(system: System, message: str, severity: Severity) -> Diagnosis:
     if is_container(system):
         fix = f"Start the container with {_FLAGS}."
     else:
@@ -161,10 +157,10 @@ def _missing(system: System, message: str, severity: Severity) -> Finding:
             "`sudo udevadm trigger` makes the device files again. If this is a container or a "
             f"sandbox, start it with {_FLAGS}."
         )
-    return Finding("kfd-access", severity, message, fix, sources=cited("containers"))
+    return Diagnosis("kfd-access", severity, message, fix, sources=cited("containers"))
 
 
-def not_permitted(system: System, paths: list[str], gid: int, mode: int) -> Finding:
+def not_permitted(system: System, paths: list[str], gid: int, mode: int) -> Diagnosis:
     name, members = group_of(system, gid)
     owner = f"the group {name} ({gid})" if name else f"group {gid}"
     message = f"This user may not open {listed(paths)}, owned by {owner} with mode {mode:04o}."
@@ -181,7 +177,7 @@ def not_permitted(system: System, paths: list[str], gid: int, mode: int) -> Find
         from shlex import quote
 
         fix = f'`sudo usermod -a -G {quote(name or str(gid))} "$USER"`, then log out and in again.'
-    return Finding("kfd-access", "error", message, fix, sources=cited("groups"))
+    return Diagnosis("kfd-access", "error", message, fix, sources=cited("groups"))
 
 
 def group_of(system: System, gid: int) -> tuple[str | None, list[str]]:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from gfxctl.data.references import cited, version_of
-from gfxctl.diagnosis.finding import Finding
-from gfxctl.diagnosis.fitness import essentials, holds, package_holds
-from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
+from gfxctl.diagnosis.examined.stack import GpuStack, Skipped, listed, named
+from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.findings import Severity
 from gfxctl.host.gpus.visibility import MASKS, Layer, known_to_hsa, layers
 from gfxctl.host.machine import Gpu
@@ -16,28 +15,27 @@ from gfxctl.wording import counted, quoted
 _ROCR, _HIP, _CUDA = MASKS
 
 
-def check_visibility(subject: Subject) -> Iterator[Finding]:
-    gpus = subject.machine.gpus
+def check_visibility(stack: GpuStack) -> Iterator[Diagnosis]:
+    gpus, env = stack.machine.gpus, stack.env
     if not any(gpu.node is not None for gpu in gpus):
         raise Skipped("the runtime's list of GPUs is not known")
-    applied = layers(gpus, subject.env, subject.rules)
+    applied = layers(gpus, env, stack.rules)
     for position, layer in enumerate(applied):
         if layer.before and (not layer.after or layer.bad_entry is not None):
             steps = ", then ".join(map(_step, applied[: position + 1]))
             message = f"Of {counted(len(applied[0].before), 'GPU')}, {steps}."
             severity: Severity = "warning" if layer.after else "error"
-            fix = _mend(layer, position > 0, _hiding_all(subject) or layer.variable)
-            yield Finding("visibility-masks", severity, message, fix)
-    env = subject.env
-    yield from _against_pytorch(subject)
+            fix = _mend(layer, position > 0, _hiding_all(stack) or layer.variable)
+            yield Diagnosis("visibility-masks", severity, message, fix)
+    yield from _against_pytorch(stack)
     if applied and applied[-1].variable == _HIP and env.get(_CUDA, env[_HIP]) != env[_HIP]:
         message = f"{_CUDA}={quoted(env[_CUDA])} is ignored, because {_HIP} is set."
-        yield Finding("visibility-masks", "info", message, f"`unset {_CUDA}`")
+        yield Diagnosis("visibility-masks", "info", message, f"`unset {_CUDA}`")
 
 
-def _against_pytorch(subject: Subject) -> Iterator[Finding]:
+def _against_pytorch(stack: GpuStack) -> Iterator[Diagnosis]:
     """PyTorch counts the entries of both variables itself, in _parse_visible_devices."""
-    env, pytorch = subject.env, subject.pytorch
+    env, pytorch = stack.env, stack.pytorch
     if not (pytorch and pytorch.install.version >= version_of("pytorch-counts-masks")):
         return
     if _HIP in env and _ROCR in env and env[_HIP].count(",") > env[_ROCR].count(","):
@@ -47,7 +45,7 @@ def _against_pytorch(subject: Subject) -> Iterator[Finding]:
         )
         fix = f"Choose the GPUs with one of the two: `unset {_HIP}`"
         sources = cited("pytorch-counts-masks")
-        yield Finding("visibility-masks", "error", message, fix, None, sources)
+        yield Diagnosis("visibility-masks", "error", message, fix, None, sources)
 
 
 def _step(layer: Layer) -> str:
@@ -59,11 +57,11 @@ def _step(layer: Layer) -> str:
     return f"{step}: its list ends at {quoted(layer.bad_entry)}, which names no further GPU"
 
 
-def _hiding_all(subject: Subject) -> str:
+def _hiding_all(stack: GpuStack) -> str:
     """The variables that leave no GPU, with those that would do so once these are gone."""
-    env, names = dict(subject.env), []
+    env, names = dict(stack.env), []
     while empty := [
-        e for e in layers(subject.machine.gpus, env, subject.rules) if e.before and not e.after
+        e for e in layers(stack.machine.gpus, env, stack.rules) if e.before and not e.after
     ]:
         names.append(empty[0].variable)
         del env[names[-1]]
@@ -77,59 +75,55 @@ def _mend(layer: Layer, is_second: bool, names: str) -> str:
     return f"{within} can name {valid}, with commas between. To use all: `unset {names}`"
 
 
-def check_igpu(subject: Subject) -> Iterator[Finding]:
-    if not any(map(subject.is_sideline, subject.ready)):
+def check_igpu(stack: GpuStack) -> Iterator[Diagnosis]:
+    if not any(map(stack.is_spare_igpu, stack.ready)):
         raise Skipped("there is no integrated GPU beside a discrete one")
-    if subject.install and subject.install.layout and subject.install.layout.skips_gpus:
-        raise Skipped(f"{subject.install.title} passes over a GPU that it has no code for")
-    visible = [gpu for gpu in subject.ready if gpu.visible is not False]
-    for gpu in filter(subject.is_sideline, visible):
-        severity, problem = _lack(subject, gpu)
+    if stack.install and stack.install.skips_gpus:
+        raise Skipped(f"{stack.install.title} passes over a GPU that it has no code for")
+    visible = [gpu for gpu in stack.ready if gpu.visible is not False]
+    for gpu in filter(stack.is_spare_igpu, visible):
+        severity, problem = _lack(stack, gpu)
         if problem:
             place = "visible" if gpu.hip_index is None else f"device {gpu.hip_index}"
-            discrete = listed(named(each) for each in subject.ready if not each.integrated)
+            discrete = listed(named(each) for each in stack.ready if not each.integrated)
             message = f"The integrated {named(gpu)} is {place}, and {problem}."
-            fix = f"Use only the discrete {discrete}: {_hide(subject)}"
-            yield Finding("igpu-beside-dgpu", severity, message, fix, gpu.target)
+            fix = f"Use only the discrete {discrete}: {_hide(stack)}"
+            yield Diagnosis("igpu-beside-dgpu", severity, message, fix, gpu.target)
 
 
-def _lack(subject: Subject, gpu: Gpu) -> tuple[Severity, str | None]:
-    device = subject.device(gpu)
-    answers = essentials(subject, device)
+def _lack(stack: GpuStack, gpu: Gpu) -> tuple[Severity, str | None]:
+    answers = stack.required_parts(gpu)
     if lacking := [name for name, answer in answers.items() if answer is False]:
         return "error", f"there is no code for it in {' and '.join(lacking)}"
-    packages = subject.extensions.items()
-    if lacking := [n for n, files in packages if package_holds(subject, files, device) is False]:
+    packages = stack.extensions.items()
+    if lacking := [name for name, files in packages if stack.runs_any(files, gpu) is False]:
         return "warning", f"there is no code for it in {listed(lacking)}"
-    if subject.pytorch and holds(subject, subject.rocm_kernels.rocblas, device) is False:
+    if stack.pytorch and stack.runs(stack.rocm_kernels.rocblas, gpu) is False:
         return "info", "the system's rocBLAS has no code for it, although PyTorch has"
-    if any(answers.values()):
+    if any(answers.values()) or (status := stack.status("rocblas", gpu)) == "supported":
         return "info", None
-    verdict = subject.verdict("rocblas", device)
-    if verdict and verdict.status == "unsupported":
-        return "warning", f"ROCm {subject.rocm_version} does not build rocBLAS for it"
-    if verdict and verdict.status == "supported":
-        return "info", None
+    if status == "unsupported":
+        return "warning", f"ROCm {stack.rocm_version} does not build rocBLAS for it"
     return "info", "software that has no code for it will fail there"
 
 
-def _hide(subject: Subject) -> str:
+def _hide(stack: GpuStack) -> str:
     """The command that leaves the discrete GPUs, in the terms of the variables that are set."""
-    gpus = subject.machine.gpus
+    gpus = stack.machine.gpus
     usable = [position for position, gpu in enumerate(gpus) if gpu.node is not None]
     if not usable:  # a tool's list, which is in HIP's order
         return f"`export {_HIP}={_discrete(gpus, range(len(gpus)))}`"
-    applied = layers(gpus, subject.env, subject.rules)
+    applied = layers(gpus, stack.env, stack.rules)
     left = next((layer.after for layer in applied if layer.variable == _ROCR), usable)
-    rocr = known_to_hsa(gpus, left, subject.env, subject.rules)
+    rocr = known_to_hsa(gpus, left, stack.env, stack.rules)
     chosen = [each for each in (applied[-1].after if applied else usable) if each in rocr]
     if indices := _discrete(gpus, rocr, chosen) or _discrete(gpus, rocr):
         return f"`export {_HIP}={indices}`"
-    others = " ".join(name for name in (_HIP, _CUDA) if name in subject.env)
+    others = " ".join(name for name in (_HIP, _CUDA) if name in stack.env)
     return f"`{f'unset {others}; ' if others else ''}export {_ROCR}={_discrete(gpus, usable)}`"
 
 
 def _discrete(gpus: Sequence[Gpu], order: Sequence[int], among: Sequence[int] | None = None) -> str:
     """The indices in `order` of the discrete GPUs, or of those that are also in `among`."""
-    kept = (position for position in (order if among is None else among))
+    kept = order if among is None else among
     return ",".join(str(order.index(each)) for each in kept if not gpus[each].integrated)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from gfxctl.data.references import cited, version_of
 from gfxctl.diagnosis.checks.devices import is_container
-from gfxctl.diagnosis.finding import Finding
-from gfxctl.diagnosis.subject import Skipped, Subject
+from gfxctl.diagnosis.examined.stack import GpuStack, Skipped
+from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.host.gpus.kernel import (
     command_line,
     device_number,
@@ -25,17 +25,17 @@ _MOST = 0.9  # of the memory; AMD's amd-ttm asks before it goes higher
 _LEFT = 4 * _GIB  # the least that we leave to the rest of the machine
 
 
-def check_memory(subject: Subject) -> Iterator[Finding]:
-    apus = [gpu for gpu in subject.working() or subject.in_use if gpu.integrated]
+def check_memory(stack: GpuStack) -> Iterator[Diagnosis]:
+    apus = [gpu for gpu in stack.working() or stack.in_use if gpu.integrated]
     if not apus:
         raise Skipped("the work goes to no integrated GPU")
-    if subject.os != "linux" or (memory := system_memory(subject.system)) is None:
+    if stack.os != "linux" or (memory := system_memory(stack.system)) is None:
         raise Skipped("the machine's memory cannot be read")
-    yield from _limit(subject, apus[0], memory)
+    yield from _limit(stack, apus[0], memory)
 
 
-def _limit(subject: Subject, gpu: Gpu, memory: int) -> Iterator[Finding]:
-    system, dkms = subject.system, packaged_driver(subject.machine)
+def _limit(stack: GpuStack, gpu: Gpu, memory: int) -> Iterator[Diagnosis]:
+    system, dkms = stack.system, packaged_driver(stack.machine)
     module = "amdttm" if dkms or system.exists("/sys/module/amdttm") else "ttm"
     pages = parameter(system, f"{module}.pages_limit") or ""
     allowed = int(pages) * _PAGE if pages.isdecimal() else None
@@ -47,7 +47,7 @@ def _limit(subject: Subject, gpu: Gpu, memory: int) -> Iterator[Finding]:
     message = f"{gpu.target} may use {_size(shared)} of the machine's {_size(memory)} of memory"
     message += f", or the {_size(reserved)} that the BIOS reserves for it." if reserved else "."
     first, usable = "", max(shared, reserved)
-    driver, sharing = dkms or kernel_release(subject.machine), version_of("apu-shares")
+    driver, sharing = dkms or kernel_release(stack.machine), version_of("apu-shares")
     if driver and driver < sharing:
         usable, newer = reserved, f"Linux {sharing.major}.{sharing.minor}"
         message += f" Before {newer}, ROCm keeps to what the BIOS reserves."
@@ -64,7 +64,7 @@ def _limit(subject: Subject, gpu: Gpu, memory: int) -> Iterator[Finding]:
         f"To let it use {_size(most)}, {first}put `{module}.pages_limit={most // _PAGE}` on "
         f"{kernel}'s command line, and reboot."
     )
-    yield Finding("apu-memory", "info", message, fix, gpu.target, cited("apu-memory"))
+    yield Diagnosis("apu-memory", "info", message, fix, gpu.target, cited("apu-memory"))
 
 
 def _most(memory: int) -> int:

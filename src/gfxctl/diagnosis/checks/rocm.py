@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gfxctl.data.references import cited
-from gfxctl.diagnosis.builds import install_step
-from gfxctl.diagnosis.environment import with_variables
-from gfxctl.diagnosis.finding import Finding, unread_code
-from gfxctl.diagnosis.fitness import holds, lack_of_kernels, why, with_way_out
-from gfxctl.diagnosis.subject import Skipped, Subject, listed, named
+from gfxctl.diagnosis.advice.builds import install_step
+from gfxctl.diagnosis.advice.overrides import with_override_advice
+from gfxctl.diagnosis.advice.programs import LACKS
+from gfxctl.diagnosis.checks.device_code import lack_of_kernels, why
+from gfxctl.diagnosis.examined.environment import with_variables
+from gfxctl.diagnosis.examined.stack import GpuStack, Skipped, listed, named
+from gfxctl.diagnosis.finding import Diagnosis, milder, unread_code
 from gfxctl.findings import Severity
 from gfxctl.host.machine import Gpu
 from gfxctl.host.software.rocm import ROOT_VARIABLES, find_all_rocm, find_rocm
@@ -22,102 +24,118 @@ from gfxctl.version import Version
 _LOADER = "LD_LIBRARY_PATH"
 
 
-def check_rocm(subject: Subject) -> Iterator[Finding]:
-    if subject.rocm is None and subject.rocm_version is None:
-        raise Skipped(
-            "the saved file names no ROCm" if subject.is_saved else "no ROCm is installed"
-        )
-    gpus = subject.working()
-    if subject.rocm_version is None and subject.rocm_kernels.rocblas is None:
+def check_rocm(stack: GpuStack) -> Iterator[Diagnosis]:
+    if stack.rocm is None and stack.rocm_version is None:
+        reason = "the saved file names no ROCm" if stack.is_saved else "no ROCm is installed"
+        raise Skipped(reason)
+    gpus = stack.working()
+    if stack.rocm_version is None and stack.rocm_kernels.rocblas is None:
         raise Skipped("the installed ROCm does not tell its version; give it with --rocm")
     for gpu in gpus:
-        yield from _coverage(subject, gpu)
+        for finding in _coverage(stack, gpu):
+            if stack.pytorch:  # one that brings its own ROCm works whatever the system's lacks
+                yield milder(finding) if stack.pytorch.install.brings_rocm else finding
+            else:
+                is_lack = finding.code in LACKS
+                yield with_override_advice(stack, gpu, finding) if is_lack else finding
 
 
-def _coverage(subject: Subject, gpu: Gpu) -> Iterator[Finding]:
-    device, pytorch = subject.device(gpu), subject.pytorch
-    title = f"ROCm {subject.rocm_version}" if subject.rocm_version else "The installed ROCm"
-    # A PyTorch that brings its own ROCm works whatever the system's lacks.
-    grave: Severity = "warning" if pytorch and pytorch.install.brings_rocm else "error"
-
-    def finding(code: str, severity: Severity, problem: str, component: str) -> Finding:
-        verdict = subject.verdict(component, device)
-        fix = install_step(subject, "rocm", [gpu.target or device.processor])
-        sources = verdict.sources if verdict else ()
-        return Finding(code, severity, f"{title}{problem}", fix, device.processor, sources)
-
-    def way_out(found: Finding) -> Finding:
-        return found if pytorch else with_way_out(subject, gpu, found)
-
-    compiler = subject.verdict("compiler", device)
+def _coverage(stack: GpuStack, gpu: Gpu) -> Iterator[Diagnosis]:
+    name, compiler = stack.device(gpu).processor, stack.verdict("compiler", gpu)
     if compiler and compiler.status == "unsupported":
         problem = f" cannot compile for {named(gpu)}."
-        yield way_out(finding("gpu-not-covered", grave, problem, "compiler"))
-        return
-    if device.processor in subject.catalog.shipped_processors and subject.installed.rules.lacks(
-        device.processor
-    ):
+        yield _finding(stack, gpu, "gpu-not-covered", "error", problem, "compiler")
+    elif name in stack.catalog.shipped_processors and stack.installed.rules.lacks(name):
         problem = f"'s runtime does not know {named(gpu)}."
-        yield way_out(finding("gpu-not-covered", grave, problem, "rocblas"))
-        return
-    if compiler and compiler.status == "unknown":
-        message = f"gfxctl cannot tell whether {title} covers {named(gpu)}. {compiler.reason}"
-        yield Finding("coverage-unknown", "info", message, "Upgrade gfxctl.", device.processor)
-    kernels = subject.rocm_kernels
-    for component, name, code, files in (
-        ("rocblas", "rocBLAS", "rocblas-tensile-missing", kernels.rocblas),
-        ("hipblaslt", "hipBLASLt", "hipblaslt-unsupported", kernels.hipblaslt),
-    ):
-        if pytorch and files and files == getattr(subject.pytorch_kernels, component):
-            continue  # the pytorch check reports on these very files
-        seen, verdict = holds(subject, files, device), subject.verdict(component, device)
-        variable = LIBRARIES[component].variable
-        if seen is False:
-            assert files is not None
-            problem = f"'s {name} {lack_of_kernels(subject, files, gpu)}."
-            if variable in subject.env:
-                problem += f" It reads only the folder that {variable} names."
-            elif verdict and verdict.status == "supported":
-                problem += " That release builds them, so this package left them out."
-        elif seen is None and files and component == "rocblas":
-            message = f"In {title}'s rocBLAS, {why(subject, files, device)}."
-            yield unread_code(message, "Install it again.", device.processor)
-            return
-        elif seen is None and verdict and verdict.status == "unsupported":
-            problem = f" does not build {name} for {named(gpu)}."
-        elif seen is None and component == "rocblas" and verdict and verdict.status != "supported":
-            problem = (
-                f" may lack rocBLAS for {named(gpu)}, and doctor found no kernel files to go by."
-            )
-            yield finding("coverage-unknown", "info", f"{problem} {verdict.reason}", component)
-            return
-        else:
-            continue
-        if component == "rocblas":
-            severity = grave if seen is False else "warning"
-            found = finding(code, severity, problem, component)
-            if seen is False and variable in subject.env:
-                found = replace(found, fix=f"`unset {variable}`")
-            yield way_out(found)
-            return
-        message = f"{title}{problem} Most programs then use rocBLAS."
-        yield Finding(code, "info", message, "Nothing needs doing.", device.processor)
+        yield _finding(stack, gpu, "gpu-not-covered", "error", problem)
+    else:
+        if compiler and compiler.status == "unknown":
+            doubt = f"gfxctl cannot tell whether {_title(stack)} covers {named(gpu)}."
+            message = f"{doubt} {compiler.reason}"
+            yield Diagnosis("coverage-unknown", "info", message, "Upgrade gfxctl.", name)
+        if found := _rocblas(stack, gpu) or _hipblaslt(stack, gpu):
+            yield found
 
 
-def check_versions(subject: Subject) -> Iterator[Finding]:
-    in_play = dict(_in_play(subject.system))
+def _rocblas(stack: GpuStack, gpu: Gpu) -> Diagnosis | None:
+    files, verdict = stack.rocm_kernels.rocblas, stack.verdict("rocblas", gpu)
+    if files is None:
+        if verdict is None or verdict.status == "supported":
+            return None
+        if verdict.status == "unsupported":
+            problem = f" does not build rocBLAS for {named(gpu)}."
+            return _finding(stack, gpu, "rocblas-tensile-missing", "warning", problem)
+        problem = f" may lack rocBLAS for {named(gpu)}, and doctor found no kernel files to go by."
+        return _finding(stack, gpu, "coverage-unknown", "info", f"{problem} {verdict.reason}")
+    # The pytorch check reports on the files that PyTorch loads.
+    if files == stack.pytorch_kernels.rocblas or (runs := stack.runs(files, gpu)):
+        return None
+    if runs is None:
+        message = f"In {_title(stack)}'s rocBLAS, {why(stack, files, gpu)}."
+        return unread_code(message, "Install it again.", stack.device(gpu).processor)
+    problem = f"'s rocBLAS {lack_of_kernels(stack, files, gpu)}.{_cause(stack, gpu, 'rocblas')}"
+    found = _finding(stack, gpu, "rocblas-tensile-missing", "error", problem)
+    variable = LIBRARIES["rocblas"].variable
+    return replace(found, fix=f"`unset {variable}`") if variable in stack.env else found
+
+
+def _hipblaslt(stack: GpuStack, gpu: Gpu) -> Diagnosis | None:
+    files = stack.rocm_kernels.hipblaslt
+    if (files and files == stack.pytorch_kernels.hipblaslt) or (runs := stack.runs(files, gpu)):
+        return None
+    if files and runs is False:
+        problem = f"'s hipBLASLt {lack_of_kernels(stack, files, gpu)}."
+        problem += _cause(stack, gpu, "hipblaslt")
+    elif stack.status("hipblaslt", gpu) == "unsupported":
+        problem = f" does not build hipBLASLt for {named(gpu)}."
+    else:
+        return None
+    message = f"{_title(stack)}{problem} Most programs then use rocBLAS."
+    name = stack.device(gpu).processor
+    return Diagnosis("hipblaslt-unsupported", "info", message, "Nothing needs doing.", name)
+
+
+def _cause(stack: GpuStack, gpu: Gpu, library: str) -> str:
+    """A sentence on why the library's kernel files are not there, if that is known."""
+    if (variable := LIBRARIES[library].variable) in stack.env:
+        return f" It reads only the folder that {variable} names."
+    is_built = stack.status(library, gpu) == "supported"
+    return " That release builds them, so this package left them out." if is_built else ""
+
+
+def _finding(
+    stack: GpuStack,
+    gpu: Gpu,
+    code: str,
+    severity: Severity,
+    problem: str,
+    part: str = "rocblas",
+) -> Diagnosis:
+    """`problem` follows the ROCm's name, and the data on `part` gives the sources."""
+    name, verdict = stack.device(gpu).processor, stack.verdict(part, gpu)
+    fix = install_step(stack, "rocm", [gpu.target or name])
+    sources = verdict.sources if verdict else ()
+    return Diagnosis(code, severity, f"{_title(stack)}{problem}", fix, name, sources)
+
+
+def _title(stack: GpuStack) -> str:
+    return f"ROCm {stack.rocm_version}" if stack.rocm_version else "The installed ROCm"
+
+
+def check_versions(stack: GpuStack) -> Iterator[Diagnosis]:
+    in_play = dict(_in_play(stack.system))
     if len(set(in_play.values())) > 1:
         steps = ", ".join(f"{source} has {version}" for source, version in in_play.items())
         message = f"Several ROCm versions are in play: {steps}."
         fix = "Point them all at one, or a program may load parts of each."
-        yield Finding("mixed-rocm-versions", "warning", message, fix, None, cited("mixed-rocm"))
+        yield Diagnosis("mixed-rocm-versions", "warning", message, fix, None, cited("mixed-rocm"))
     else:
-        versions = {each.version for each in find_all_rocm(subject.system) if each.version}
-        if len(versions) > 1 and subject.rocm and subject.rocm.version:
+        versions = {each.version for each in find_all_rocm(stack.system) if each.version}
+        if len(versions) > 1 and stack.rocm and stack.rocm.version:
             names = listed(map(str, sorted(versions)))
-            message = f"ROCm {names} are installed. Builds use {subject.rocm.version}."
-            yield Finding("mixed-rocm-versions", "info", message, "ROCM_PATH chooses another.")
-    yield from _against_pytorch(subject, in_play.get(_LOADER))
+            message = f"ROCm {names} are installed. Builds use {stack.rocm.version}."
+            yield Diagnosis("mixed-rocm-versions", "info", message, "ROCM_PATH chooses another.")
+    yield from _against_pytorch(stack, in_play.get(_LOADER))
 
 
 def _in_play(system: System) -> Iterator[tuple[str, Version]]:
@@ -143,22 +161,22 @@ def _in_play(system: System) -> Iterator[tuple[str, Version]]:
             return
 
 
-def _against_pytorch(subject: Subject, loaded: Version | None) -> Iterator[Finding]:
-    pytorch = subject.pytorch
+def _against_pytorch(stack: GpuStack, loaded: Version | None) -> Iterator[Diagnosis]:
+    pytorch = stack.pytorch
     if pytorch is None or (built := pytorch.install.rocm) is None:
         return
-    installed = subject.rocm.version if subject.rocm else None
+    installed = stack.rocm.version if stack.rocm else None
     opening = f"PyTorch was built with ROCm {built}"
     if loaded and loaded.series != built.series:
         message = f"{opening}, but {_LOADER} leads to the libraries of ROCm {loaded}."
         fix = f"Take that ROCm out of {_LOADER}, or install a PyTorch built for it."
-        yield Finding("mixed-rocm-versions", "warning", message, fix, None, cited("mixed-rocm"))
+        yield Diagnosis("mixed-rocm-versions", "warning", message, fix, None, cited("mixed-rocm"))
     elif installed and installed.series != built.series:
         if pytorch.install.brings_rocm:
             message = f"{opening} and brings it along; the system has {installed}."
             fix = "That matters only for extensions built here, which can load both."
-            yield Finding("mixed-rocm-versions", "info", message, fix)
+            yield Diagnosis("mixed-rocm-versions", "info", message, fix)
         else:
             message = f"{opening}, but loads the system's, which is {installed}."
             fix = f"Install a PyTorch built for ROCm {installed}."
-            yield Finding("mixed-rocm-versions", "warning", message, fix)
+            yield Diagnosis("mixed-rocm-versions", "warning", message, fix)

@@ -8,9 +8,9 @@ from fnmatch import fnmatchcase
 from shlex import quote
 
 from gfxctl.diagnosis.checks.devices import KFD, group_of
-from gfxctl.diagnosis.finding import Finding
-from gfxctl.diagnosis.installs import Install
-from gfxctl.diagnosis.subject import Subject, listed
+from gfxctl.diagnosis.examined.programs import ProgramInstall
+from gfxctl.diagnosis.examined.stack import GpuStack, listed
+from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.host.gpus.gfx_version import GFX_VERSION
 from gfxctl.host.software.service import Service
 from gfxctl.host.system import System
@@ -27,13 +27,13 @@ _UNFOLLOWED = (
 _HOMES = ("/home/", "/root/", "/run/user/")
 
 
-def runs_other_files(install: Install) -> bool:
+def runs_other_files(install: ProgramInstall) -> bool:
     """Whether the files that doctor found say nothing about the service."""
     service = install.service
     return bool(service and (install.is_bypassed or any(map(service.is_on, _OTHER_FILES))))
 
 
-def check_unit(subject: Subject, install: Install, service: Service) -> Iterator[Finding]:
+def check_unit(stack: GpuStack, install: ProgramInstall, service: Service) -> Iterator[Diagnosis]:
     whose = f"{install.title}'s service"
     ask = f"Its log tells: `journalctl -b -u {service.name} | gfxctl explain`"
     if install.is_bypassed:
@@ -41,20 +41,20 @@ def check_unit(subject: Subject, install: Install, service: Service) -> Iterator
             f"{whose} starts {quoted(service.executable, 300)}, so doctor does not know which "
             "libraries and variables it gets."
         )
-        yield Finding("unreadable", "warning", message, ask)
+        yield Diagnosis("unreadable", "warning", message, ask)
     if unfollowed := listed(f"{key}=" for key in _unfollowed(install, service)):
         message = f"{whose} has {unfollowed}, which may keep it from the GPU or its libraries."
-        yield Finding("unreadable", "warning", message, ask)
+        yield Diagnosis("unreadable", "warning", message, ask)
     if service.unread:
         message = f"This user may not read {listed(service.unread)}, with the service's variables."
-        yield Finding("unreadable", "warning", message, "Run doctor with sudo.")
-    if (value := subject.shell.get(GFX_VERSION)) and not any(GFX_VERSION in n for n in service.env):
+        yield Diagnosis("unreadable", "warning", message, "Run doctor with sudo.")
+    if (value := stack.shell.get(GFX_VERSION)) and not any(GFX_VERSION in n for n in service.env):
         message = f"{GFX_VERSION}={quoted(value)} is set in this shell, but not for the service."
         fix = "A service gets only the variables of its unit."
-        yield Finding("override-in-force", "info", message, fix)
+        yield Diagnosis("override-in-force", "info", message, fix)
 
 
-def _unfollowed(install: Install, service: Service) -> Iterator[str]:
+def _unfollowed(install: ProgramInstall, service: Service) -> Iterator[str]:
     yield from filter(service.is_on, (*_OTHER_FILES, *_UNFOLLOWED))
     if service.is_on("ProtectHome") and install.system.resolve(install.folder).startswith(_HOMES):
         yield "ProtectHome"
@@ -65,14 +65,16 @@ def _unfollowed(install: Install, service: Service) -> Iterator[str]:
         yield "DeviceAllow"
 
 
-def check_devices(install: Install, service: Service, nodes: Iterable[str]) -> Iterator[Finding]:
+def check_devices(
+    install: ProgramInstall, service: Service, nodes: Iterable[str]
+) -> Iterator[Diagnosis]:
     """Whether the service may open those of the device files that are there."""
     system, whose = install.system, f"{install.title}'s service"
     paths = [*filter(system.exists, nodes)]
 
-    def denial(message: str, *lines: str) -> Finding:
+    def denial(message: str, *lines: str) -> Diagnosis:
         fix = f"Put `{'` and `'.join(lines)}` under [Service] {editing(service.name)}"
-        return Finding("kfd-access", "error", message, fix)
+        return Diagnosis("kfd-access", "error", message, fix)
 
     is_bound = service.is_on("BindPaths") or service.is_on("BindReadOnlyPaths")
     if paths and service.is_on("PrivateDevices") and not is_bound:
@@ -81,14 +83,12 @@ def check_devices(install: Install, service: Service, nodes: Iterable[str]) -> I
         message = f"{whose} may open only the devices of DeviceAllow=, and not {listed(denied)}."
         yield denial(message, *(f"DeviceAllow={path} rw" for path in denied))
     for group, closed in _closed(system, service, paths).items():
-        message = (
-            f"{whose} runs as {service.user}, who is not in the group {group} that owns "
-            f"{listed(closed)}."
-        )
+        who = f"{whose} runs as {service.user}"
+        message = f"{who}, who is not in the group {group} that owns {listed(closed)}."
         if not group:
-            message = f"{whose} runs as {service.user}, and only root may open {listed(closed)}."
+            message = f"{who}, and only root may open {listed(closed)}."
             fix = "Give it to the group render with mode 0660 in a udev rule, and run doctor again."
-            yield Finding("kfd-access", "error", message, fix)
+            yield Diagnosis("kfd-access", "error", message, fix)
         elif service.is_on("DynamicUser") or service.user.isdecimal():  # usermod needs a name
             yield denial(message, f"SupplementaryGroups={group}")
         else:
@@ -96,7 +96,7 @@ def check_devices(install: Install, service: Service, nodes: Iterable[str]) -> I
                 f"`sudo usermod -a -G {quote(group)} {quote(service.user)}`, then "
                 f"`sudo systemctl restart {service.name}`"
             )
-            yield Finding("kfd-access", "error", message, fix)
+            yield Diagnosis("kfd-access", "error", message, fix)
 
 
 def _allows_by_number(service: Service) -> bool:

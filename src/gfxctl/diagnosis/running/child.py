@@ -10,16 +10,20 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from gfxctl.diagnosis.running import probe
-from gfxctl.diagnosis.running.plan import Plan
-from gfxctl.diagnosis.running.steps import Answer, Step
+from gfxctl.diagnosis.running.plan import ProbePlan
+from gfxctl.diagnosis.running.steps import RunStep, StepResult
 from gfxctl.errors import InputError
 from gfxctl.host.process import run_child
 from gfxctl.wording import quoted
 
 
 def ask(
-    plan: Plan, variables: Mapping[str, str], device: int, steps: Sequence[Step], seconds: float
-) -> list[Answer]:
+    plan: ProbePlan,
+    variables: Mapping[str, str],
+    device: int,
+    steps: Sequence[RunStep],
+    seconds: float,
+) -> list[StepResult]:
     """The answers up to the first failure, which is PyTorch's if it cannot be imported."""
     job = {"device": device, "steps": steps, "libraries": plan.libraries, "bundles": plan.bundles}
     python = [plan.python] if plan.python else [sys.executable, "-I", "-S"]
@@ -35,7 +39,7 @@ def ask(
     events = [each for each in events if "\n" in each]  # a flood of output may have cut the last
     if not events:
         raise _cannot_start(python[0], f"{_end(status, '', seconds)} {last_words(before)}".strip())
-    answers: list[Answer] = []
+    answers: list[StepResult] = []
     current: dict[str, Any] = {}
     for event in events:
         line, _, printed = event.partition("\n")
@@ -44,7 +48,7 @@ def ask(
             doing = current.pop("doing")
             if raised := current.pop("raised", None):
                 current["text"] = _sentence(doing, f"Python raised {quoted(raised, 300)}")
-            answers.append(Answer(**current))
+            answers.append(StepResult(**current))
             current = {}
         else:
             current["output"] = current.get("output", "") + printed
@@ -52,7 +56,7 @@ def ask(
         text = _end(status, current.get("doing", ""), seconds)
         step = current.get("step") or steps[len(answers)]
         printed = current.get("output", "")
-        answers.append(Answer(step, "failed", text, printed, has_hung=status is None))
+        answers.append(StepResult(step, "failed", text, printed, has_hung=status is None))
     return answers
 
 

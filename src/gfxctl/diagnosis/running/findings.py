@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from gfxctl.diagnosis.advice import LACKS, OFFER
-from gfxctl.diagnosis.fitness import other_ways
-from gfxctl.diagnosis.reading import causes_in
-from gfxctl.diagnosis.runner import CheckFinding
-from gfxctl.diagnosis.running.steps import Attempt, Run, Step, is_minor
-from gfxctl.diagnosis.subject import Subject, named
-from gfxctl.findings import GRAVEST_FIRST, Severity
+from gfxctl.diagnosis.advice.programs import LACKS, other_ways
+from gfxctl.diagnosis.causes.findings import causes_in
+from gfxctl.diagnosis.checks.parallel import CheckFinding
+from gfxctl.diagnosis.examined.stack import GpuStack, named
+from gfxctl.diagnosis.finding import gravest_first
+from gfxctl.diagnosis.running.steps import Attempt, Run, RunStep, is_minor
+from gfxctl.findings import Severity
 from gfxctl.host.gpus.gfx_version import gfx_version_variable
 from gfxctl.host.machine import Gpu
 from gfxctl.variables import settings
@@ -20,7 +20,7 @@ from gfxctl.verdicts.stand_ins import judge_pair
 CHECK = "run"
 
 # The findings that say that a step cannot pass.
-_FORETOLD: dict[Step, tuple[str, ...]] = {
+_FORETOLD: dict[RunStep, tuple[str, ...]] = {
     "devices": (
         *("driver-missing", "kfd-access", "visibility-masks", "override-malformed"),
         *("gpu-not-covered", "no-gpu"),
@@ -36,7 +36,7 @@ _MAY_EXPLAIN = ("igpu-beside-dgpu", "override-wrong", "mixed-rocm-versions")
 _EXPLAIN_AS_NOTES = ("no-gpu", "kfd-access", "hipblaslt-unsupported", "pytorch-not-rocm")
 # Those for which an override that passed is the next step.
 _FOR_AN_OVERRIDE = (*LACKS, "override-wrong", "run-failed", "wrong-results")
-_FAILED: dict[Step, str] = {
+_FAILED: dict[RunStep, str] = {
     "devices": "HIP does not find {}.",
     "code": "The program's code does not load on {}.",
     "rocblas": "rocBLAS fails on {}.",
@@ -55,53 +55,52 @@ _HUNG = (
 )
 
 
-def weighed(
-    subject: Subject,
+def merged_findings(
+    stack: GpuStack,
     attempts: Sequence[Attempt],
     read: Sequence[CheckFinding],
     concerns: Callable[[CheckFinding], bool],
 ) -> tuple[CheckFinding, ...]:
     """All the findings, the worst first. `concerns` tells those on the software that was run."""
     own = [each for each in attempts if not each.variables]
-    kept = [_withdrawn(f) if concerns(f) and _is_refuted(subject, f, own) else f for f in read]
+    kept = [_withdrawn(f) if concerns(f) and _is_refuted(stack, f, own) else f for f in read]
     found, used = [], []
     for attempt in own:
         trials = [t for t in attempts if t.variables and t.gpu.target == attempt.gpu.target]
         for run in _worth_telling(attempt):
             reason = _reason([*filter(concerns, kept)], attempt, run)
-            finding = reason or _unforeseen(subject, attempt.gpu, run)
+            finding = reason or _unforeseen(stack, attempt.gpu, run)
             finding = replace(
                 finding,
                 message=f"{_FAILED[run.step].format(_which(attempt, own))} {finding.message}",
-                severity=_severity(subject, attempt, run, own, reason),
+                severity=_severity(stack, attempt, run, own, reason),
                 check=CHECK,
             )
             if trials and run is attempt.failure:
-                finding = _with_trial(subject, finding, trials[-1])
+                finding = _with_trial(stack, finding, trials[-1])
             found.append(finding)
             used.append(reason)
-    found = [replace(each, fix=subject.where_set(each.fix)) for each in dict.fromkeys(found)]
-    found += [each for each in kept if each not in used]
-    return tuple(sorted(found, key=lambda each: GRAVEST_FIRST.index(each.severity)))
+    found = [stack.with_fix_where_set(each) for each in dict.fromkeys(found)]
+    return gravest_first([*found, *(each for each in kept if each not in used)])
 
 
 def _is_about(finding: CheckFinding, gpu: Gpu) -> bool:
     return finding.target in (None, gpu.target, gpu.effective_target)
 
 
-def _is_refuted(subject: Subject, finding: CheckFinding, own: Sequence[Attempt]) -> bool:
-    """Only an error says that the step cannot pass. A service runs as another user than we do."""
+def _is_refuted(stack: GpuStack, finding: CheckFinding, own: Sequence[Attempt]) -> bool:
+    """Whether the run passed a step which, by this finding, could not pass."""
     about = [each for each in own if _is_about(finding, each.gpu)]
     is_of_rocm = finding.code in ("gpu-not-covered", "mixed-rocm-versions")
-    if finding.is_of_code or (is_of_rocm and finding.severity == "error"):
+    if finding.is_unread_code or (is_of_rocm and finding.severity == "error"):
         return bool(about) and all(each.is_clean and each.passed("numbers") for each in about)
     step = next((step for step, codes in _FORETOLD.items() if finding.code in codes), None)
     if step in (None, "pytorch", "numbers") or finding.severity != "error":
         return False
-    if finding.code == "kfd-access" and subject.service:
+    if finding.code == "kfd-access" and stack.service:  # it runs as another user than we do
         return False
     # A library can take the work and launch nothing, and PyTorch has its own rules for masks.
-    proof: Step = step if step in ("devices", "code") and not subject.pytorch else "numbers"
+    proof: RunStep = step if step in ("devices", "code") and not stack.pytorch else "numbers"
     return bool(about) and all(each.passed(step) and each.passed(proof) for each in about)
 
 
@@ -142,7 +141,7 @@ def _reason(read: Sequence[CheckFinding], attempt: Attempt, run: Run) -> CheckFi
     return None if run.answer.has_hung else next(fitting, None)
 
 
-def _unforeseen(subject: Subject, gpu: Gpu, run: Run) -> CheckFinding:
+def _unforeseen(stack: GpuStack, gpu: Gpu, run: Run) -> CheckFinding:
     finding = CheckFinding("run-failed", "error", run.detail, _REPORT, gpu.target)
     if run.answer.has_hung:
         return replace(finding, fix=_HUNG)
@@ -154,16 +153,16 @@ def _unforeseen(subject: Subject, gpu: Gpu, run: Run) -> CheckFinding:
         fix = f"Get a build of the program for {gpu.target}, and for the ROCm that it loads."
         return replace(finding, code="no-kernel-image", fix=fix)
     log = f"GPU 0: {gpu.effective_target}\n{run.answer.output}\n{run.detail}\n"
-    for cause in causes_in(log, subject.catalog)[:1]:
+    for cause in causes_in(log, stack.catalog)[:1]:
         hedge = "" if cause.certainty in ("certain", "likely") else "This may be why: "
         code = finding.code if cause.code == "not-arch" else cause.code
         message = f"{run.detail} {hedge}{cause.message}"
         return CheckFinding(code, "error", message, cause.fix, gpu.target, cause.sources)
-    return replace(finding, fix=_ANEW) if subject.pytorch else finding
+    return replace(finding, fix=_ANEW) if stack.pytorch else finding
 
 
 def _severity(
-    subject: Subject,
+    stack: GpuStack,
     attempt: Attempt,
     run: Run,
     own: Sequence[Attempt],
@@ -174,28 +173,28 @@ def _severity(
         return reason.severity if reason else "warning" if run.step == "code" else "info"
     if run.answer.has_hung or (reason and reason.severity == "error"):
         return "error"
-    layout = subject.install.layout if subject.install else None
-    is_spare = run.step == "devices" or subject.is_sideline(attempt.gpu)
+    layout = stack.install.layout if stack.install else None
+    is_spare = run.step == "devices" or stack.is_spare_igpu(attempt.gpu)
     is_spare |= bool(layout and layout.skips_gpus and run.step != "numbers")
     return "warning" if is_spare and any(each.failure is None for each in own) else "error"
 
 
-def _with_trial(subject: Subject, finding: CheckFinding, trial: Attempt) -> CheckFinding:
+def _with_trial(stack: GpuStack, finding: CheckFinding, trial: Attempt) -> CheckFinding:
     setting = " ".join(f"{name}={value}" for name, value in trial.variables.items())
     message = f"{finding.message} With {setting}, "
     if failure := trial.failure:
         message += f"the step {failure.step} fails"
         message += ", after the others have passed." if failure.step == "numbers" else " too."
-        return replace(finding, message=message, fix=finding.fix.partition(f" {OFFER}")[0])
+        return replace(finding, message=message, fix=finding.fix.removesuffix(finding.offer))
     gpu, shown = trial.gpu, trial.runs[0].answer.devices[trial.runs[0].device or 0][0]
-    variable = gfx_version_variable(gpu, subject.env, subject.rules)
-    if subject.is_sideline(gpu) or finding.code not in _FOR_AN_OVERRIDE:
+    variable = gfx_version_variable(gpu, stack.env, stack.rules)
+    if stack.is_spare_igpu(gpu) or finding.code not in _FOR_AN_OVERRIDE:
         fix = finding.fix
     elif shown == gpu.target:
         fix = f"That is the GPU's own target, so take the override away: `unset {variable}`"
     else:
-        pair = judge_pair(gpu.target or "", shown or "", subject.catalog)
+        pair = judge_pair(gpu.target or "", shown or "", stack.catalog)
         command = "; ".join(settings(trial.variables, "shell"))
         fix = f"AMD does not support that override. {pair.reason} To set it: `{command}`."
-        fix += other_ways(subject, gpu.target or "")
+        fix += other_ways(stack, gpu.target or "")
     return replace(finding, message=f"{message}no step fails.", fix=fix)

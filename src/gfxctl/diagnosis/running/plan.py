@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from gfxctl.binary.code.host_file import bundle_places
 from gfxctl.binary.code.needs import read_needs
+from gfxctl.diagnosis.examined.stack import GpuStack
 from gfxctl.diagnosis.running.probe import LIBRARIES
-from gfxctl.diagnosis.subject import Subject
 from gfxctl.host.software.rocm import hip_libraries
 from gfxctl.run.installed.kernels import find_installed
 from gfxctl.run.installed.loader import closure
@@ -24,8 +24,8 @@ _PATH = "LD_LIBRARY_PATH"
 _LIBC = re.compile(r"ld-linux.*|lib(?:c|m|dl|rt|pthread)\.so\.\d")
 
 
-class Plan(NamedTuple):
-    subject: Subject
+class ProbePlan(NamedTuple):
+    stack: GpuStack
     env: Mapping[str, str]
     python: str | None = None  # the user's, which imports PyTorch and with it the libraries
     libraries: Mapping[str, list[str]] = {}  # for each step, in the order of loading
@@ -33,31 +33,31 @@ class Plan(NamedTuple):
     unloadable: Sequence[str] = ()  # files whose code is elsewhere, or cannot be read
 
 
-def plan_pytorch(subject: Subject) -> Plan:
-    return Plan(subject, subject.env, _python(subject))
+def plan_pytorch(stack: GpuStack) -> ProbePlan:
+    return ProbePlan(stack, stack.env, _python(stack))
 
 
-def plan_program(subject: Subject) -> Plan:
-    loaded = subject.loaded
+def plan_program(stack: GpuStack) -> ProbePlan:
+    loaded = stack.loaded
     libraries = _by_step([*loaded.files, *loaded.missing])
     # The real loader has the last word on those that it is thought to miss.
     libraries["code"] = list(loaded.missing)
     places = {code.input: bundle_places(Path(code.input)) for code in loaded.own}
     bundles = [(file, *place) for file, found in places.items() for place in found]
-    env = dict(subject.env)
+    env = dict(stack.env)
     if loaded.folders:
         env[_PATH] = os.pathsep.join(filter(None, (*loaded.folders, env.get(_PATH))))
-    return Plan(subject, env, None, libraries, bundles, [f for f in places if not places[f]])
+    return ProbePlan(stack, env, None, libraries, bundles, [f for f in places if not places[f]])
 
 
-def plan_rocm(subject: Subject) -> Plan:
+def plan_rocm(stack: GpuStack) -> ProbePlan:
     """Where there are several HIP libraries, the one that rocBLAS needs counts."""
-    system, prefix = subject.rocm_system, subject.rocm.prefix if subject.rocm else None
+    system, prefix = stack.rocm_system, stack.rocm.prefix if stack.rocm else None
     copies = (find_installed(system, name)[:1] for name in ("rocblas", "hipblaslt"))
     roots = [str(each.file) for found in copies for each in found if each.file]
     roots = roots or (hip_libraries(system, prefix)[-1:] if prefix else [])
     files, missing = closure(system, roots, system.env.get(_PATH, "").split(os.pathsep), [])
-    return Plan(subject, subject.env, None, _by_step([*files, *missing]))
+    return ProbePlan(stack, stack.env, None, _by_step([*files, *missing]))
 
 
 def _by_step(files: Sequence[str]) -> dict[str, list[str]]:
@@ -80,14 +80,14 @@ def _by_step(files: Sequence[str]) -> dict[str, list[str]]:
     return found
 
 
-def _python(subject: Subject) -> str:
+def _python(stack: GpuStack) -> str:
     """The interpreter of the environment that doctor has read."""
-    env, given = subject.env, subject.environment.given
+    env, given = stack.env, stack.environment.given
     if given:
         place = Path(given).expanduser()
         return shutil.which(given) or str(place / "bin/python" if place.is_dir() else place)
     if venv := env.get("VIRTUAL_ENV"):
         return f"{venv}/bin/python"
-    if subject.any_pytorch and subject.any_pytorch.site in sys.path:
+    if stack.any_pytorch and stack.any_pytorch.site in sys.path:
         return sys.executable
     return f"{env['CONDA_PREFIX']}/bin/python" if env.get("CONDA_PREFIX") else "python3"

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from gfxctl.diagnosis.fitness import set_gfx_version
-from gfxctl.diagnosis.reading import causes_in
+from gfxctl.diagnosis.advice.overrides import override_variables
+from gfxctl.diagnosis.causes.findings import causes_in
 from gfxctl.diagnosis.running.child import ask, last_words
-from gfxctl.diagnosis.running.plan import Plan
-from gfxctl.diagnosis.running.steps import STEPS, TITLES, Answer, Attempt, Run, Step
+from gfxctl.diagnosis.running.plan import ProbePlan
+from gfxctl.diagnosis.running.steps import STEPS, TITLES, Attempt, Run, RunStep, StepResult
 from gfxctl.host.gpus.gfx_version import GFX_VERSION, gfx_version_variable
 from gfxctl.host.machine import Gpu
 from gfxctl.verdicts.stand_ins import gfx_version_of, reported_stand_ins
 from gfxctl.wording import joined, quoted
 
 
-class Runner:
+class ProbeRunner:
     """One child runs at a time, and none after one has hung, since the GPU may be stuck."""
 
-    def __init__(self, plan: Plan, seconds: float, progress: Callable[[str], None]) -> None:
-        self._plan, self._subject, self._seconds = plan, plan.subject, seconds
+    def __init__(self, plan: ProbePlan, seconds: float, progress: Callable[[str], None]) -> None:
+        self._plan, self._stack, self._seconds = plan, plan.stack, seconds
         self._progress = progress
         self._has_hung = False
 
@@ -36,29 +35,28 @@ class Runner:
         return found
 
     def _overrides(self, failed: Attempt) -> Iterator[dict[str, str]]:
-        """For that kind of GPU alone. Its own target undoes an override of the user's."""
-        subject, gpu = self._subject, failed.gpu
+        """The overrides to try on that kind of GPU. Its own target undoes the user's override."""
+        stack, gpu = self._stack, failed.gpu
         if gpu.target is None or gpu.node is None:
             return
-        in_force = gfx_version_variable(gpu, subject.env, subject.rules)
+        in_force = gfx_version_variable(gpu, stack.env, stack.rules)
         own = [gpu.target] if in_force else []
         has_code = failed.failure is not None and failed.failure.step == "numbers"
         risky = [] if has_code else reported_stand_ins(gpu.target, "risky")
         for target in (*own, *reported_stand_ins(gpu.target), *risky):
-            words = shlex.split(set_gfx_version(subject, gpu, target))[1:]
-            variables = dict(word.split("=", 1) for word in words)
+            variables = override_variables(stack, gpu, target)
             if in_force not in (None, GFX_VERSION):
                 variables[str(in_force)] = gfx_version_of(target)
-            if subject.env.get(in_force or "") != gfx_version_of(target):
+            if stack.env.get(in_force or "") != gfx_version_of(target):
                 yield variables
 
     def _with(self, variables: dict[str, str], only: Gpu | None) -> Iterator[Attempt]:
-        subject = self._subject
+        stack = self._stack
         (listing,) = self._ask(variables, 0, ["devices"])
-        unlisted = [only] if only else list(subject.in_use or subject.machine.gpus)
-        left = sorted(subject.ready, key=lambda gpu: gpu not in unlisted)
+        unlisted = [only] if only else list(stack.in_use or stack.machine.gpus)
+        left = sorted(stack.ready, key=lambda gpu: gpu not in unlisted)
         for index, (shown, address) in enumerate(listing.devices):
-            gpu = _identified(left, shown, address, subject.env)
+            gpu = _identified(left, shown, address, stack.env)
             left = [each for each in left if each is not gpu]
             if only is None or gpu is only:
                 unlisted = [each for each in unlisted if each is not gpu]
@@ -70,20 +68,20 @@ class Runner:
         for gpu in unlisted if unlisted or listing.devices else [Gpu()]:
             yield _attempt(gpu, None, variables, [self._worded(listing)])
 
-    def _steps(self, variables: Mapping[str, str], device: int) -> Iterator[Answer]:
+    def _steps(self, variables: Mapping[str, str], device: int) -> Iterator[StepResult]:
         """After a failure a new process takes the rest, as HIP's errors can stick."""
         plan = self._plan
-        left: list[Step] = ["code", "rocblas", "hipblaslt", "pytorch"]
+        left: list[RunStep] = ["code", "rocblas", "hipblaslt", "pytorch"]
         if not plan.python:
             left.remove("pytorch")
-            yield Answer("pytorch", "skipped", "The software does not use PyTorch.")
+            yield StepResult("pytorch", "skipped", "The software does not use PyTorch.")
         if plan.unloadable:
             left.remove("code")
             text = f"doctor cannot give HIP the code of {quoted(plan.unloadable[0], 300)}."
-            yield Answer("code", "skipped", text, unloaded="some")
+            yield StepResult("code", "skipped", text, unloaded="some")
         elif not (plan.python or plan.bundles or plan.libraries.get("code")):
             left.remove("code")
-            yield Answer("code", "skipped", "There is no code of a program's own to load.")
+            yield StepResult("code", "skipped", "There is no code of a program's own to load.")
         while left and not self._has_hung:
             answers = self._ask(variables, device, left)
             yield from map(self._worded, answers)
@@ -91,21 +89,21 @@ class Runner:
             left = left if answers[0].step != "pytorch" else []
 
     def _ask(
-        self, variables: Mapping[str, str], device: int, steps: Sequence[Step]
-    ) -> list[Answer]:
+        self, variables: Mapping[str, str], device: int, steps: Sequence[RunStep]
+    ) -> list[StepResult]:
         what = "Listing the devices" if "devices" in steps else f"Running on device {device}"
         self._progress(f"{what}{' with an override' if variables else ''}")
         answers = ask(self._plan, variables, device, steps, self._seconds)
         self._has_hung |= answers[-1].has_hung
         return answers
 
-    def _worded(self, answer: Answer) -> Answer:
+    def _worded(self, answer: StepResult) -> StepResult:
         title = TITLES.get(answer.step, "")
         if answer.step == "rocblas" and not all(answer.matches.values()):
             # Before ROCm 6, a rocBLAS without kernels only warns, and then reports success.
-            causes = causes_in(answer.output, self._subject.catalog)
+            causes = causes_in(answer.output, self._stack.catalog)
             if any(each.code == "rocblas-tensile-missing" for each in causes):
-                answer = Answer("rocblas", "failed", "It launched no kernel.", answer.output)
+                answer = StepResult("rocblas", "failed", "It launched no kernel.", answer.output)
         if answer.status == "failed":
             said = "" if "Traceback" in answer.output else last_words(answer.output)
             return answer._replace(text=f"{answer.text} {said}".strip())
@@ -134,19 +132,19 @@ def _identified(
 
 
 def _attempt(
-    gpu: Gpu, device: int | None, variables: dict[str, str], answers: list[Answer]
+    gpu: Gpu, device: int | None, variables: dict[str, str], answers: list[StepResult]
 ) -> Attempt:
     given = {each.step: each for each in (*answers, _numbers(answers))}
-    untried = Answer("devices", "skipped", "It was not tried, for what happened before.")
+    untried = StepResult("devices", "skipped", "It was not tried, for what happened before.")
     every = (given.get(step) or untried._replace(step=step) for step in STEPS)
     runs = (Run(a.step, gpu.target, device, a.status, a.text, variables, a) for a in every)
     return Attempt(gpu, tuple(runs))
 
 
-def _numbers(answers: Sequence[Answer]) -> Answer:
+def _numbers(answers: Sequence[StepResult]) -> StepResult:
     results = {name: is_right for each in answers for name, is_right in each.matches.items()}
     if wrong := [name for name, is_right in results.items() if not is_right]:
-        return Answer("numbers", "failed", f"The CPU gets other numbers for {joined(wrong)}.")
+        return StepResult("numbers", "failed", f"The CPU gets other numbers for {joined(wrong)}.")
     if results:
-        return Answer("numbers", "passed", f"The CPU agrees on {joined(list(results))}.")
-    return Answer("numbers", "skipped", "Nothing was computed.")
+        return StepResult("numbers", "passed", f"The CPU agrees on {joined(list(results))}.")
+    return StepResult("numbers", "skipped", "Nothing was computed.")

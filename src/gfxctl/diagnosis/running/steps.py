@@ -8,16 +8,16 @@ from typing import Literal, NamedTuple, get_args
 
 from gfxctl.host.machine import Gpu
 
-Step = Literal["devices", "code", "rocblas", "hipblaslt", "pytorch", "numbers"]
-Status = Literal["passed", "failed", "skipped"]
+RunStep = Literal["devices", "code", "rocblas", "hipblaslt", "pytorch", "numbers"]
+RunStatus = Literal["passed", "failed", "skipped"]
 
-STEPS: tuple[Step, ...] = get_args(Step)
+STEPS: tuple[RunStep, ...] = get_args(RunStep)
 TITLES = {"devices": "HIP", "rocblas": "rocBLAS", "hipblaslt": "hipBLASLt", "pytorch": "PyTorch"}
 
 
-class Answer(NamedTuple):
-    step: Step
-    status: Status
+class StepResult(NamedTuple):
+    step: RunStep
+    status: RunStatus
     text: str = ""  # a sentence on why it did not pass
     output: str = ""  # what the libraries printed meanwhile
     file: str = ""  # the library that did the work
@@ -31,13 +31,13 @@ class Answer(NamedTuple):
 class Run:
     """One step on one GPU. `target` is the physical one, and `device` the index that HIP gave."""
 
-    step: Step
+    step: RunStep
     target: str | None
     device: int | None
-    status: Status
+    status: RunStatus
     detail: str
     variables: dict[str, str]  # what was set beyond the user's own
-    answer: Answer = field(metadata={"json": False})
+    answer: StepResult = field(metadata={"json": False})
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,9 @@ class Attempt:
         """Whether nothing stops the program, and all of its code was loaded."""
         return not (self.failure or any(each.answer.unloaded for each in self.runs))
 
-    def passed(self, step: Step) -> bool:
+    def passed(self, step: RunStep) -> bool:
         return self.runs[STEPS.index(step)].status == "passed"
 
 
-def is_minor(answer: Answer) -> bool:
+def is_minor(answer: StepResult) -> bool:
     return (answer.step == "hipblaslt" or answer.unloaded == "some") and not answer.has_hung

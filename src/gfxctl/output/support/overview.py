@@ -8,7 +8,7 @@ from itertools import groupby
 
 from gfxctl.data.model import OS_TITLES, Status, Verdict
 from gfxctl.data.ways import BACKEND_TITLES
-from gfxctl.output.findings import Line, paragraph, write
+from gfxctl.output.findings import StyledLine, paragraph, write
 from gfxctl.reports.overview import Overview, PytorchBuild
 from gfxctl.reports.support import ProgramWay
 from gfxctl.run.context import Context
@@ -38,7 +38,7 @@ def show(report: Overview, context: Context) -> None:
         if names
         else f"{target} ({report.architecture})"
     )
-    lines: list[Line] = [(title, title)]
+    lines: list[StyledLine] = [(title, title)]
     lines += paragraph(_setting(context), "")
     lines += [("", None), *_row("AMD supports it", 18, *_official(report))]
     lines += _row("PyTorch runs on it", 18, *_pytorch(report.pytorch))
@@ -67,7 +67,7 @@ def _setting(context: Context) -> str:
     return f"On {OS_TITLES[context.os.name if context.os else 'linux']}, with {joined(versions)}"
 
 
-def _row(label: str, column: int, word: str, rest: str) -> Iterator[Line]:
+def _row(label: str, column: int, word: str, rest: str) -> Iterator[StyledLine]:
     first, *more = paragraph(word + rest, f"{label:{column}}  ", " " * (column + 2))
     return iter([(first[0], f" {word}"), *more])
 

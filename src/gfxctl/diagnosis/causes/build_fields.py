@@ -7,14 +7,14 @@ from collections.abc import Callable
 from functools import partial
 
 from gfxctl.data.builds import Package, Python
-from gfxctl.diagnosis.causes.case import Case
+from gfxctl.diagnosis.causes.case import LogCase
 from gfxctl.target import Target
 from gfxctl.verdicts.installs.advice import advise
 from gfxctl.verdicts.installs.choosing import Request
 from gfxctl.verdicts.installs.commands import Install, dotted, install_of, written
 
 
-def _command(name: str, case: Case, gpu: str | None, *, anew: bool = False) -> str | None:
+def _command(name: str, case: LogCase, gpu: str | None, *, anew: bool = False) -> str | None:
     """`anew` makes an environment first, with the Python that most builds have."""
     package = case.catalog.package(name)
     python = case.facts.python or (case.machine.python if case.machine else None)
@@ -29,11 +29,11 @@ def _command(name: str, case: Case, gpu: str | None, *, anew: bool = False) -> s
     return written(install, "pip").replace("\n", "; ") if install else None
 
 
-def _usual_python(case: Case, gpu: str | None) -> str:
+def _usual_python(case: LogCase, gpu: str | None) -> str:
     return dotted(_commonest_python(case.catalog.package("pytorch")))
 
 
-def _no_pytorch(case: Case, gpu: str | None) -> str | None:
+def _no_pytorch(case: LogCase, gpu: str | None) -> str | None:
     """The sentence that no build has the GPU, if that is so."""
     if gpu is None or gpu not in case.catalog.processors:
         return None
@@ -41,7 +41,7 @@ def _no_pytorch(case: Case, gpu: str | None) -> str | None:
     return None if advice.build else advice.summary
 
 
-def _for_every_gpu(case: Case, package: Package, python: Python | None) -> Install | None:
+def _for_every_gpu(case: LogCase, package: Package, python: Python | None) -> Install | None:
     """AMD's newest release, whose extra device-all has the kernels of every GPU."""
     for build in package.builds:
         is_split = any("{devices}" in each for each in build.channel.requirements)
@@ -63,7 +63,7 @@ def _commonest_python(package: Package) -> Python:
     return 3, max(minors, key=lambda minor: (minors[minor], minor))
 
 
-FIELDS: dict[str, Callable[[Case, str | None], str | None]] = {
+FIELDS: dict[str, Callable[[LogCase, str | None], str | None]] = {
     **{f"install_{name}": partial(_command, name) for name in ("pytorch", "vllm", "jax")},
     "install_pytorch_anew": partial(_command, "pytorch", anew=True),
     "usual_python": _usual_python,

@@ -19,7 +19,7 @@ _PYTHON = re.compile(r"(?:python|pypy)(3\.\d+t?)?[\w.]*", re.IGNORECASE)
 _EDITABLE_TORCH = re.compile(r"""['"]torch['"]: ['"]([^'"]+)[/\\]torch['"]""")
 
 
-class Environment(NamedTuple):
+class PythonEnvironment(NamedTuple):
     system: System  # on which it is the active environment
     folders: tuple[str, ...]  # what it imports from, in order
     given: str | None  # --python
@@ -31,7 +31,7 @@ class Environment(NamedTuple):
         return [folder for folder in self.folders if folder.endswith(_SITES)]
 
 
-def find_environment(machine: System, python: str | None) -> Environment:
+def find_environment(machine: System, python: str | None) -> PythonEnvironment:
     """That of `python`, which is an interpreter's path or name or its environment's folder."""
     if python is None:
         return _activated(machine, _complete(machine, package_folders(machine)), None)
@@ -65,14 +65,14 @@ def find_environment(machine: System, python: str | None) -> Environment:
     return environment._replace(is_apart=is_apart)
 
 
-def without_packages(system: System) -> Environment:
+def without_packages(system: System) -> PythonEnvironment:
     """For a program that is not in Python, and so loads nothing from the active environment."""
     return _activated(system, (), None)
 
 
-def _activated(system: System, folders: tuple[str, ...], given: str | None) -> Environment:
+def _activated(system: System, folders: tuple[str, ...], given: str | None) -> PythonEnvironment:
     env = {"PYTHONPATH": os.pathsep.join(folders), "VIRTUAL_ENV": os.devnull}
-    return Environment(with_variables(system, {**system.env, **env}), folders, given)
+    return PythonEnvironment(with_variables(system, {**system.env, **env}), folders, given)
 
 
 def with_variables(system: System, env: Mapping[str, str]) -> System:

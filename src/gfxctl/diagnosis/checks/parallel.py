@@ -9,14 +9,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from gfxctl.diagnosis.finding import Finding
-from gfxctl.diagnosis.subject import Skipped, Subject
+from gfxctl.diagnosis.examined.stack import GpuStack, Skipped
+from gfxctl.diagnosis.finding import Diagnosis, gravest_first
 from gfxctl.errors import missing_package
-from gfxctl.findings import GRAVEST_FIRST
 
 TIME_LIMIT = 90.0  # seconds, for all of them together
 
-Check = Callable[[Subject], Iterable[Finding]]
+DoctorCheck = Callable[[GpuStack], Iterable[Diagnosis]]
 
 
 @dataclass(frozen=True)
@@ -29,24 +28,24 @@ class CheckResult:
 
 
 @dataclass(frozen=True)
-class CheckFinding(Finding):
+class CheckFinding(Diagnosis):
     """A finding, and the check that made it."""
 
     check: str = ""
 
 
-class _Run:
+class _CheckInProgress:
     skipped: str | None = None
     failure: str | None = "did not finish in time"
     fix = "Run doctor again; if that stays, report it with what GFXCTL_DEBUG=1 prints."
 
-    def __init__(self, name: str, check: Check) -> None:
+    def __init__(self, name: str, check: DoctorCheck) -> None:
         self.name, self.check = name, check
-        self.findings: list[Finding] = []
+        self.findings: list[Diagnosis] = []
 
-    def perform(self, subject: Subject) -> None:
+    def perform(self, stack: GpuStack) -> None:
         try:
-            for finding in self.check(subject):
+            for finding in self.check(stack):
                 self.findings.append(finding)
             self.failure = None
         except Skipped as reason:
@@ -54,21 +53,19 @@ class _Run:
         except Exception as error:
             self.failure = f"failed with {type(error).__name__}: {error}"
             if missing := missing_package(error):
-                self.failure, self.fix = (
-                    "cannot read libraries",
-                    f"{missing.message} {missing.hint}",
-                )
+                self.failure = "cannot read libraries"
+                self.fix = f"{missing.message} {missing.hint}"
             if os.environ.get("GFXCTL_DEBUG"):
                 raise
 
 
 def run_checks(
-    subject: Subject, checks: Mapping[str, Check], time_limit: float = TIME_LIMIT
+    stack: GpuStack, checks: Mapping[str, DoctorCheck], time_limit: float = TIME_LIMIT
 ) -> tuple[tuple[CheckResult, ...], tuple[CheckFinding, ...]]:
     """The results in the checks' order, and the findings with the worst first."""
-    runs = [_Run(name, check) for name, check in checks.items()]
+    runs = [_CheckInProgress(name, check) for name, check in checks.items()]
     # A daemon thread that hangs, as on a dead network mount, does not keep the program from ending.
-    threads = [threading.Thread(target=run.perform, args=(subject,), daemon=True) for run in runs]
+    threads = [threading.Thread(target=run.perform, args=(stack,), daemon=True) for run in runs]
     for thread in threads:
         thread.start()
     deadline = time.monotonic() + time_limit
@@ -77,17 +74,15 @@ def run_checks(
     results, findings = [], []
     for run in runs:
         failure, found = run.failure, list(dict.fromkeys(run.findings))
-        severities = [each for each in GRAVEST_FIRST if any(f.severity == each for f in found)]
         if failure:
             message = (
                 f"The {run.name} check {failure.rstrip('.')}, so it may have missed something."
             )
-            found.append(Finding("check-failed", "warning", message, run.fix))
+            found.append(Diagnosis("check-failed", "warning", message, run.fix))
             results.append(CheckResult(run.name, "failed", None))
-        elif severities:
-            results.append(CheckResult(run.name, severities[0], None))
+        elif found:
+            results.append(CheckResult(run.name, gravest_first(found)[0].severity, None))
         else:
             results.append(CheckResult(run.name, "skipped" if run.skipped else "ok", run.skipped))
         findings += [CheckFinding(**vars(each), check=run.name) for each in found]
-    findings.sort(key=lambda each: GRAVEST_FIRST.index(each.severity))
-    return tuple(results), tuple(findings)
+    return tuple(results), gravest_first(findings)

@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from gfxctl.data.layouts import Layout
-from gfxctl.diagnosis.installs import Install
+from gfxctl.diagnosis.examined.programs import ProgramInstall
 
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _FALSE = ("0", "f", "F", "false", "FALSE", "False")  # to Go's strconv.ParseBool
@@ -24,7 +24,9 @@ class Backends(NamedTuple):
     allowed: tuple[str, ...] = ()  # the targets that it lets `rocm` have; empty for any
 
 
-def find_backends(install: Install, layout: Layout, env: Mapping[str, str]) -> Backends:
+def find_backends(install: ProgramInstall, env: Mapping[str, str]) -> Backends:
+    if (layout := install.layout) is None:
+        return Backends()
     chosen = _chosen(install, layout, env)
     rocm, vulkan = (
         next(iter(install.newest(patterns, [chosen] if chosen else [])), None)
@@ -54,7 +56,7 @@ def _value(env: Mapping[str, str], variable: str) -> str:
     return env.get(variable, "").strip().strip("\"'")
 
 
-def _chosen(install: Install, layout: Layout, env: Mapping[str, str]) -> str:
+def _chosen(install: ProgramInstall, layout: Layout, env: Mapping[str, str]) -> str:
     if layout.discovery:
         name = _value(env, layout.discovery.chooser)
         return "" if any(fnmatchcase(name, p) for p in layout.discovery.chooser_ignores) else name

@@ -9,9 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from gfxctl.diagnosis.environment import Environment, with_variables
+from gfxctl.diagnosis.examined.environment import PythonEnvironment, with_variables
 from gfxctl.folders import FolderWalk
-from gfxctl.host.python.pytorch import PytorchInstall, first_pytorch
+from gfxctl.host.python.pytorch import PytorchInstall
 from gfxctl.host.software.rocm import RocmInstall
 from gfxctl.host.system import System
 from gfxctl.run.installed.kernels import LIBRARIES, find_installed, installed_code, read_installed
@@ -27,12 +27,12 @@ _SDK = "_rocm_sdk_"  # the folders of AMD's rocm-sdk-* packages
 _NOT_EXTENSIONS = ("torch", "torch.libs", "nvidia", "triton", "__pycache__")
 
 
-class Pytorch(NamedTuple):
+class FoundPytorch(NamedTuple):
     install: PytorchInstall
     site: str  # the folder that holds torch/, as the machine spells it
 
 
-class Kernels(NamedTuple):
+class KernelLibraries(NamedTuple):
     """What PyTorch's speed and its working depend on. None is what was not found."""
 
     own: DeviceCode | None = None  # libtorch_hip
@@ -42,12 +42,7 @@ class Kernels(NamedTuple):
     others: tuple[DeviceCode, ...] = ()  # the rest of torch/lib
 
 
-def find_torch(environment: Environment) -> Pytorch | None:
-    found = first_pytorch(environment.system, environment.folders)
-    return Pytorch(*found) if found else None
-
-
-def read_kernels(environment: Environment, torch: Pytorch) -> Kernels:
+def read_kernels(environment: PythonEnvironment, torch: FoundPytorch) -> KernelLibraries:
     from gfxctl.binary.model import unreadable
 
     system, lib = environment.system, f"{torch.site}/torch/lib"
@@ -58,15 +53,15 @@ def read_kernels(environment: Environment, torch: Pytorch) -> Kernels:
         own = unreadable("holds no device code that gfxctl can read")
     others = tuple(code for code in files if code is not own and code.kind == "host")
     rocblas, hipblaslt, aotriton = (_kernels(system, name) for name in _KERNEL_LIBRARIES)
-    return Kernels(own, rocblas, hipblaslt, aotriton, others)
+    return KernelLibraries(own, rocblas, hipblaslt, aotriton, others)
 
 
-def read_rocm_kernels(system: System, rocm: RocmInstall | None) -> Kernels:
+def read_rocm_kernels(system: System, rocm: RocmInstall | None) -> KernelLibraries:
     """Those of the installation, and not of a PyTorch that would come first."""
     if rocm and rocm.origin != "pip":
         env = {"ROCM_PATH": rocm.prefix, "PYTHONPATH": "", "VIRTUAL_ENV": os.devnull}
         system = with_variables(system, {**system.env, **env})
-    return Kernels(rocblas=_kernels(system, "rocblas"), hipblaslt=_kernels(system, "hipblaslt"))
+    return KernelLibraries(None, _kernels(system, "rocblas"), _kernels(system, "hipblaslt"))
 
 
 def kernels_in(
@@ -91,7 +86,7 @@ def _kernels(system: System, name: str, places: list[list[str]] | None = None) -
     return None if is_unfound and not any(each.archive_missing for each in code.requires) else code
 
 
-def read_extensions(environment: Environment) -> dict[str, list[DeviceCode]]:
+def read_extensions(environment: PythonEnvironment) -> dict[str, list[DeviceCode]]:
     """The HIP libraries of every other package, by its name. An earlier package hides a later."""
     system = environment.system
     found: dict[str, list[DeviceCode]] = {}
@@ -101,8 +96,7 @@ def read_extensions(environment: Environment) -> dict[str, list[DeviceCode]]:
             if name in seen or name.startswith(_SDK) or name.endswith("-info"):
                 continue
             seen.add(name)
-            files = read_code(system, _libraries(system, f"{site}/{name}"))
-            if hip := [code for code in files if code.kind == "host"]:
+            if hip := read_code(system, _libraries(system, f"{site}/{name}"), "host"):
                 found.setdefault(name.partition(".")[0], []).extend(hip)
     return found
 
@@ -116,11 +110,12 @@ def _libraries(system: System, package: str) -> Iterator[str]:
                 yield f"{package}/{entry.name}"
 
 
-def read_code(system: System, paths: Iterable[str]) -> tuple[DeviceCode, ...]:
-    """The files by the names that they were asked for, and each only once."""
+def read_code(system: System, paths: Iterable[str], *kinds: str) -> tuple[DeviceCode, ...]:
+    """The device code of these kinds, or of any. Each file is read once, by its first name."""
     real: dict[str, Path] = {}
     for path in filter(system.exists, paths):
         if system.path(path).is_file():
             folder, _, name = path.rpartition("/")
             real.setdefault(system.resolve(path), system.path(folder) / name)
-    return tuple(code for path in real.values() for code in read_installed(system, path).files)
+    found = (code for path in real.values() for code in read_installed(system, path).files)
+    return tuple(code for code in found if not kinds or code.kind in kinds)

@@ -14,22 +14,23 @@ from gfxctl.wording import ended
 if TYPE_CHECKING:
     from gfxctl.data.programs import Program
     from gfxctl.data.ways import Backend
+    from gfxctl.diagnosis.examined.stack import GpuStack
     from gfxctl.verdicts.ways.advice import ProgramAdvice
 
 # A program that lacks the GPU in one of these ways may still use it through its fallback.
 LACKS = ("no-kernel-image", "rocblas-tensile-missing", "allow-list", "gpu-not-covered")
-OFFER = "There is also an unofficial way"  # how the last sentences of a fix offer an override
 
 
-def own_fix(programs: Sequence[Program], cause: str, fields: Mapping[str, str]) -> str | None:
+def own_fix(programs: Sequence[Program], cause: str, target: str = "") -> str | None:
     """What the outermost program that has advice on this cause advises."""
+    fields = {"target": target, "gpu": target} if target else {}
     return next((each.fix_for(cause, fields) for each in programs if cause in each.advice), None)
 
 
 def with_fallback(
     fix: str, programs: Sequence[Program], catalog: Catalog, gpu: str, os: Os, *, sets: bool = False
 ) -> str:
-    """The fix for a GPU that the program lacks. It gives way if no upgrade would have the GPU.
+    """The fix for a GPU that the program lacks, or that no upgrade has it, and then the fallback.
 
     With `sets`, the variables that the fallback needs come as a command.
     """
@@ -47,7 +48,7 @@ def with_fallback(
     return f"{ended(fix)} {fallback}" if fallback and "Vulkan" not in fix else fix
 
 
-def override_variables(
+def recommended_override(
     programs: Sequence[Program], catalog: Catalog, gpu: str, os: Os
 ) -> Mapping[str, str]:
     """What `recommend` sets, if the program's way onto the GPU through ROCm is an override."""
@@ -69,11 +70,14 @@ def _recommended(
     return advise_program(catalog, Request(programs[0].id, (Target(gpu),), os), backend=backend)
 
 
-def override_offer(gpu: str, stand_in: str, holder: str, command: str) -> str:
-    return (
-        f"{OFFER}, which AMD does not support: {holder} {stand_in}, "
-        f"and users report that its code runs on {gpu}. To try it: `{command}`"
-    )
+def other_ways(stack: GpuStack, target: str) -> str:
+    """A sentence that points to `recommend`, where that knows the software."""
+    name = "pytorch" if stack.pytorch else "rocm"
+    if install := stack.install:
+        if not (install.programs and install.programs[0].install):
+            return ""
+        name = install.title.lower()
+    return f" `gfxctl recommend {name} {target}` gives the ways onto this GPU."
 
 
 def capitalised(text: str) -> str:

@@ -10,7 +10,7 @@ from fnmatch import fnmatch
 from typing import NamedTuple
 
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.layouts import Layout
+from gfxctl.data.layouts import Discovery, Layout
 from gfxctl.data.programs import (
     PYTORCH,
     Program,
@@ -19,7 +19,7 @@ from gfxctl.data.programs import (
     name_key,
     with_foundations,
 )
-from gfxctl.diagnosis.environment import is_python, locate
+from gfxctl.diagnosis.examined.environment import is_python, locate
 from gfxctl.errors import InputError
 from gfxctl.host.globs import glob
 from gfxctl.host.software.service import Service, read_service
@@ -30,7 +30,7 @@ from gfxctl.wording import quoted
 _ENVIRONMENTS = (".", "venv", ".venv", "env", "python_embeded", "../python_embeded", "python_env")
 
 
-class Install(NamedTuple):
+class ProgramInstall(NamedTuple):
     title: str
     system: System
     folder: str  # of its libraries, as the machine spells it
@@ -44,11 +44,18 @@ class Install(NamedTuple):
         return self.programs[0].layout if self.programs else None
 
     @property
+    def discovery(self) -> Discovery | None:
+        return self.layout.discovery if self.layout else None
+
+    @property
+    def skips_gpus(self) -> bool:
+        """Whether it passes over a GPU that it has no code for, and uses the others."""
+        return bool(self.layout and self.layout.skips_gpus)
+
+    @property
     def is_recent(self) -> bool:
         """Whether its files show a version for which its layout's `discovery` holds."""
-        return bool(
-            self.layout and self.layout.discovery and self.newest(self.layout.discovery.marks)
-        )
+        return bool(self.discovery and self.newest(self.discovery.marks))
 
     @property
     def is_bypassed(self) -> bool:
@@ -72,23 +79,22 @@ class Install(NamedTuple):
         return found
 
 
-def find_installs(system: System, catalog: Catalog) -> list[Install]:
+def find_installs(system: System, catalog: Catalog) -> list[ProgramInstall]:
     """The programs that have an installer, where their unit, PATH or the installer leads."""
     found = []
     for program, layout in load_layouts(catalog).items():
         if layout.folders:
             service = _service(system, layout)
             folders = [*filter(None, [_started(system, layout, service)])]
-            folders += [
-                f for name in _on_path(system, layout) for f in _beside(system, layout, name)
-            ]
+            for executable in _on_path(system, layout):
+                folders += _beside(system, layout, executable)
             folders += [_expanded(each, system.env) for each in layout.folders]
             if folder := next((f for f in folders if "$" not in f and system.exists(f)), None):
                 found.append(_known(system, catalog, program, folder, None, program))
     return found
 
 
-def named_program(machine: System, catalog: Catalog, given: str) -> Install | str:
+def named_program(machine: System, catalog: Catalog, given: str) -> ProgramInstall | str:
     """The program that a path or a name stands for; for one in Python, the path of its Python."""
     for each in find_installs(machine, catalog):
         if name_key(given) == name_key(each.programs[0].id):
@@ -103,8 +109,8 @@ def named_program(machine: System, catalog: Catalog, given: str) -> Install | st
             return _known(system, catalog, program, folder, None if is_folder else real, given)
     name = quoted(posixpath.basename(real) or real)
     if is_folder:
-        return Install(f"the program in {name}", system, real, argument=given)
-    return Install(name, system, posixpath.dirname(real), real, argument=given)
+        return ProgramInstall(f"the program in {name}", system, real, argument=given)
+    return ProgramInstall(name, system, posixpath.dirname(real), real, argument=given)
 
 
 def _by_name(system: System, catalog: Catalog, given: str) -> str:
@@ -129,10 +135,10 @@ def _known(
     folder: str,
     executable: str | None,
     argument: str,
-) -> Install:
+) -> ProgramInstall:
     layout, programs = load_layouts(catalog)[program], with_foundations(catalog, {program})
-    service = _service(system, layout)
-    install = Install(programs[0].title, system, folder, executable, programs, service, argument)
+    title, service = programs[0].title, _service(system, layout)
+    install = ProgramInstall(title, system, folder, executable, programs, service, argument)
     is_second_copy = install.is_bypassed and _started(system, layout, service)
     return install._replace(service=None) if is_second_copy else install
 
