@@ -148,9 +148,14 @@ class DeviceCode:
         return ordered(frozenset.intersection(*self.bundles)) if self.bundles else ()
 
     @property
+    def held(self) -> Bundle:
+        """The target IDs in any bundle."""
+        return frozenset().union(*self.bundles)
+
+    @property
     def partial(self) -> tuple[Target, ...]:
         """The target IDs in some bundles only."""
-        return ordered(frozenset().union(*self.bundles).difference(self.targets))
+        return ordered(self.held.difference(self.targets))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from gfxctl.errors import Notice
 
-State = Literal["ready", "no-driver", "unreadable"]
+GpuState = Literal["ready", "no-driver", "unreadable"]
 Os = Literal["linux", "windows", "wsl"]
 
 
@@ -22,7 +22,7 @@ class Gpu:
     hip_index: int | None = None
     visible: bool | None = None  # whether HIP lists it
     # "no-driver": on the PCI bus only. "unreadable": the driver has it, but would not tell us.
-    state: State = "ready"
+    state: GpuState = "ready"
     name: str | None = None
     pci: str | None = None  # the card's address, such as 0000:c3:00.0; rocminfo omits the domain
     device_id: str | None = None  # such as 0x74a1

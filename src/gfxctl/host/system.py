@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Takes a command and its environment; gives the exit status and the output, stderr included.
 # Raises TimeoutError when the command hangs and another OSError when it cannot start.
-Runner = Callable[[Sequence[str], Mapping[str, str]], tuple[int, str]]
+CommandRunner = Callable[[Sequence[str], Mapping[str, str]], tuple[int, str]]
 
 _SMALL_FILE = 1 << 16
 _MAX_LINKS = 40  # as Linux allows: path_resolution(7)
@@ -36,7 +36,10 @@ class System:
     """
 
     def __init__(
-        self, sysroot: str | os.PathLike[str] | None, env: Mapping[str, str], run: Runner | None
+        self,
+        sysroot: str | os.PathLike[str] | None,
+        env: Mapping[str, str],
+        run: CommandRunner | None,
     ) -> None:
         self.env = env
         self.run = run

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from gfxctl.errors import Notice
@@ -14,7 +14,7 @@ from gfxctl.host.gpus.visibility import MASKS, apply_masks
 from gfxctl.host.machine import Machine
 from gfxctl.host.python.site_packages import package_folders
 from gfxctl.host.software.rocm import RocmInstall, rules_of
-from gfxctl.host.system import Runner, System
+from gfxctl.host.system import CommandRunner, System
 from gfxctl.pasted import clean
 from gfxctl.wording import quoted
 
@@ -27,32 +27,26 @@ _NOTHING_THERE = (
 
 
 class Tools:
-    def __init__(self, system: System, run: Runner, rocm: RocmInstall | None) -> None:
+    def __init__(self, system: System, run: CommandRunner, rocm: RocmInstall | None) -> None:
         self._system = system
         self._runner = run
         self._rocm = rocm
         # A tool would leave hidden GPUs out, so it runs without the masks.
         self._env = {name: value for name, value in system.env.items() if name not in MASKS}
         self._problems: list[Notice] = []
-        self._ran: list[str] = []
 
     def ask(self, has_cards: bool) -> Machine:
         """The first whole answer of amdsmi, rocminfo and hipInfo; else the first partial one."""
-        answers = []
-        for answer in self._answers():
-            answers.append(answer)
-            if answer.complete:
-                break
-        if answers:
-            best = answers[-1] if answers[-1].complete else answers[0]
-            hangs = [each for each in self._problems if each.code == "tool-timeout"]
-            return replace(best, warnings=(*hangs, *best.warnings))
-        return self._without_answer(has_cards)
-
-    def _answers(self) -> Iterator[Machine]:
+        best = None
         for source in (self._amdsmi, self._rocminfo, self._hipinfo):
-            if (answer := source()) and answer.gpus:
-                yield answer
+            if (answer := source()) and answer.gpus and (best is None or answer.complete):
+                best = answer
+                if best.complete:
+                    break
+        if best is None:
+            return self._without_answer(has_cards)
+        hangs = [each for each in self._problems if each.code == "tool-timeout"]
+        return replace(best, warnings=(*hangs, *best.warnings))
 
     def _without_answer(self, has_cards: bool) -> Machine:
         """A failed tool leaves the question open, unless the PCI bus can answer it."""
@@ -62,7 +56,7 @@ class Tools:
         notices = [
             each for each in self._problems if each.code != "no-amdsmi" or has_cards or on_windows
         ]
-        if system.exists(_WSL_DEVICE) and "rocminfo" not in self._ran:
+        if system.exists(_WSL_DEVICE) and not self._find("rocminfo"):
             message = "Under WSL only rocminfo can list the GPUs, and it was not found."
             notices.append(Notice("no-tool", message, "Put it on PATH, or name the targets."))
         codes = {each.code for each in notices}
@@ -156,7 +150,6 @@ class Tools:
         from gfxctl.host.amdsmi_probe import NO_LIBRARY
         from gfxctl.host.formats.text import complaint
 
-        self._ran.append(tool)
         try:
             status, output = self._runner(command, env)
         except TimeoutError as error:
@@ -170,9 +163,8 @@ class Tools:
         if machine and (machine.gpus or (status == 0 and machine.complete)):
             return machine
         if NO_LIBRARY in output:
-            self._problems.append(
-                Notice("no-amdsmi", NO_LIBRARY, "ROCM_PATH tells it where to look.")
-            )
+            hint = "ROCM_PATH tells it where to look."
+            self._problems.append(Notice("no-amdsmi", NO_LIBRARY, hint))
         elif not any(sign in output for sign in _NOTHING_THERE):
             said = quoted(complaint(output), 200) if output.strip() else "nothing"
             message = f"{tool} listed no GPU. It ended with status {status} and said {said}."

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gfxctl.data import chips
 from gfxctl.errors import Notice
-from gfxctl.host.gpus.pci import card, with_other_cards
-from gfxctl.host.gpus.products import target_of_name
+from gfxctl.host.gpus.pci import with_other_cards
+from gfxctl.host.gpus.products import identified
 from gfxctl.host.machine import Gpu, Machine, pci_address
 from gfxctl.host.software.rocm import RocmInstall
 from gfxctl.host.system import System
@@ -26,7 +26,7 @@ _GPU_CLASS = r"(?i)CC_(0300|0302|0380|1200)"
 _NO_VENDOR = "VEN_0000"  # a placeholder, such as Wine's, which shows nothing of the hardware
 _NO_SUCH_DEVNODE = 0x0D  # CR_NO_SUCH_DEVNODE in cfgmgr32.h
 
-Values = Mapping[str, str]  # by their names in lower case
+RegistryValues = Mapping[str, str]  # by their names in lower case
 
 
 class Registry:
@@ -40,7 +40,7 @@ class Registry:
         with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, path) as key:
             return [winreg.EnumKey(key, index) for index in range(winreg.QueryInfoKey(key)[0])]
 
-    def values(self, path: str) -> Values:
+    def values(self, path: str) -> RegistryValues:
         if sys.platform != "win32":
             raise OSError("this is not Windows")
         import winreg
@@ -61,8 +61,8 @@ class Registry:
 
 class _Adapter(NamedTuple):
     hardware_id: str
-    device: Values
-    driver: Values
+    device: RegistryValues
+    driver: RegistryValues
 
 
 def detect_windows(system: System, rocm: RocmInstall | None) -> Machine:
@@ -152,19 +152,15 @@ def _gpu(adapter: _Adapter) -> Gpu:
     device_id = chips.device_id(int(re.findall(_AMD_ID, adapter.hardware_id)[0], 16))
     has_driver = _has_driver(adapter)
     named = adapter.driver.get("driverdesc") or adapter.device.get("devicedesc", "").split(";")[-1]
-    name = (named if has_driver else None) or chips.name_of(device_id)
-    target = chips.target_of(device_id) or target_of_name(name)
     # As in "@System32\drivers\pci.sys,#65536;PCI bus %1, device %2, function %3;(3,0,0)".
     place = re.search(r"\((\d+),(\d+),(\d)\)$", adapter.device.get("locationinformation", ""))
     bus, slot, function = map(int, place.groups()) if place else (0, 0, 0)
     memory = adapter.driver.get("hardwareinformation.qwmemorysize", "")
     return replace(
-        card("", device_id),
-        target=target,
-        effective_target=target,
+        identified(device_id, named if has_driver else None),
         visible=None if has_driver else False,
         state="ready" if has_driver else "no-driver",
-        name=name,
+        integrated=chips.is_integrated(chips.target_of(device_id), device_id),  # by the id alone
         pci=pci_address(0, bus << 8 | slot << 3 | function) if place else None,
         memory_bytes=int(memory) if memory.isdecimal() else None,
     )

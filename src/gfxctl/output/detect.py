@@ -26,19 +26,30 @@ def _machine(report: Detection) -> Iterator[str]:
     for gpu in report.gpus:
         kinds.setdefault((_title(gpu), _specification(gpu)), []).append(gpu)
     for (title, specification), gpus in kinds.items():
-        cards, is_split = count_cards(gpus), any(gpu.partition is not None for gpu in gpus)
-        counts = [counted(cards, "card")] if cards > 1 or is_split else []
-        counts += [counted(len(gpus), "partition")] if is_split else []
-        yield from wrapped(f"{title}: {', '.join(counts)}" if counts else title, hanging="    ")
-        if specification:
-            each = "each partition: " if is_split else "each: " if cards > 1 else ""
-            yield from wrapped(each + specification, "  ", "    ")
-        for line in _cards(gpus):
-            yield from wrapped(line, "  ", "    ")
+        yield from _paragraph(title, specification, gpus)
         yield ""
     if not report.gpus:
         yield "No AMD GPU was found." if report.complete else "No GPU could be read."
         yield ""
+    yield from _summary(report)
+
+
+def _paragraph(title: str, specification: str, gpus: Sequence[Gpu]) -> Iterator[str]:
+    cards, each = count_cards(gpus), ""
+    if any(gpu.partition is not None for gpu in gpus):
+        title += f": {counted(cards, 'card')}, {counted(len(gpus), 'partition')}"
+        each = "each partition: "
+    elif cards > 1:
+        title += f": {cards} cards"
+        each = "each: "
+    yield from wrapped(title, hanging="    ")
+    if specification:
+        yield from wrapped(each + specification, "  ", "    ")
+    for line in _cards(gpus):
+        yield from wrapped(line, "  ", "    ")
+
+
+def _summary(report: Detection) -> Iterator[str]:
     if report.targets:
         yield from wrapped(f"Targets  {' '.join(report.targets)}", hanging=" " * 9)
     if report.rocm_path:

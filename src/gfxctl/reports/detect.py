@@ -146,7 +146,7 @@ def _groups(machines: Sequence[Machine]) -> tuple[NodeGroup, ...]:
             group[0].targets,
             group[0].rocm_version,
             hardware(group[0]),
-            () if model is None else differences(group[0], groups[model][0]),
+            () if model is None else tuple(differences(group[0], groups[model][0])),
             model,
         )
         for group, model in zip(groups, models, strict=True)

@@ -4,24 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
 from gfxctl.host.machine import Gpu, Machine, count_cards
 from gfxctl.wording import counted
 
 _MOST_COMPARED = 16  # groups of one model, the largest first, so that time stays linear
-
-
-class _Kind(NamedTuple):
-    """What makes two GPUs the same. Addresses, serial numbers and a job's masks do not."""
-
-    target: str | None
-    model: str | None  # the PCI id where there is one: names vary with the installed id files
-    state: str
-    effective_target: str | None
-    compute_units: int | None
-    memory_gib: int | None  # rounded, as the bytes vary a little from card to card
-    sramecc: bool | None
 
 
 def group_machines(machines: Iterable[Machine]) -> list[list[Machine]]:
@@ -56,9 +43,8 @@ def nearest(groups: Sequence[Sequence[Machine]]) -> list[int | None]:
 
 
 def _distance(machine: Machine, other: Machine) -> tuple[int, int]:
-    return len(_by_model(machine).keys() ^ _by_model(other).keys()), len(
-        differences(machine, other)
-    )
+    other_models = _by_model(machine).keys() ^ _by_model(other).keys()
+    return len(other_models), len(list(differences(machine, other)))
 
 
 def _software(machine: Machine) -> dict[str, str | None]:
@@ -79,12 +65,8 @@ def hardware(machine: Machine) -> tuple[str, ...]:
     return tuple(phrases or ["no GPU" if machine.complete else "GPUs that could not be read"])
 
 
-def differences(machine: Machine, usual: Machine) -> tuple[str, ...]:
+def differences(machine: Machine, usual: Machine) -> Iterator[str]:
     """How `machine` differs from `usual`, in a phrase each."""
-    return tuple(_differences(machine, usual))
-
-
-def _differences(machine: Machine, usual: Machine) -> Iterator[str]:
     own, others = _by_model(machine), _by_model(usual)
     for model in {**own, **others}:
         if model not in others:
@@ -93,10 +75,9 @@ def _differences(machine: Machine, usual: Machine) -> Iterator[str]:
             yield f"no {_title(others[model][0])}"
         else:
             yield from _model_differences(own[model], others[model])
-    for (name, here), there in zip(
-        _software(machine).items(), _software(usual).values(), strict=True
-    ):
-        if here != there:
+    usual_software = _software(usual)
+    for name, here in _software(machine).items():
+        if here != (there := usual_software[name]):
             yield f"{name} {here or 'unknown'}, not {there or 'unknown'}"
     if machine.complete != usual.complete:
         yield "read in full" if machine.complete else "not read in full"
@@ -109,7 +90,8 @@ def _model_differences(own: Sequence[Gpu], usual: Sequence[Gpu]) -> Iterator[str
         yield f"{counted(cards, f'{target} card')}, not {usual_cards}"
     if len(own) * usual_cards != len(usual) * cards:
         split, usual_split = len(own) / cards, len(usual) / usual_cards
-        yield f"{split:.3g} {target} device{'s' * (split != 1)} per card, not {usual_split:.3g}"
+        devices = "device" if split == 1 else "devices"
+        yield f"{split:.3g} {target} {devices} per card, not {usual_split:.3g}"
         return  # partitions share out the units and the memory, so those differ as well
     mine, theirs = [_traits(gpu) for gpu in own], [_traits(gpu) for gpu in usual]
     for trait in mine[0]:
@@ -122,13 +104,13 @@ def _model_differences(own: Sequence[Gpu], usual: Sequence[Gpu]) -> Iterator[str
 
 
 def _traits(gpu: Gpu) -> dict[str, str]:
-    kind = _kind(gpu)
+    memory = _memory_gib(gpu)
     return {
-        "state": kind.state,
-        "runs as": kind.effective_target or "unknown",
-        "compute units": str(kind.compute_units or "unknown"),
-        "memory": "unknown" if kind.memory_gib is None else f"{kind.memory_gib} GiB",
-        "sramecc": {True: "on", False: "off", None: "unknown"}[kind.sramecc],
+        "state": gpu.state,
+        "runs as": gpu.effective_target or "unknown",
+        "compute units": str(gpu.compute_units or "unknown"),
+        "memory": "unknown" if memory is None else f"{memory} GiB",
+        "sramecc": {True: "on", False: "off", None: "unknown"}[gpu.sramecc],
     }
 
 
@@ -138,23 +120,26 @@ def _tally(values: Counter[str]) -> str:
     return " and ".join(f"{count} x {value}" for value, count in values.items())
 
 
-def _kind(gpu: Gpu) -> _Kind:
-    memory = None if gpu.memory_bytes is None else round(gpu.memory_bytes / (1 << 30))
-    return _Kind(
-        gpu.target,
-        gpu.device_id or gpu.name,
-        gpu.state,
-        gpu.effective_target,
-        gpu.compute_units,
-        memory,
-        gpu.sramecc,
-    )
+def _kind(gpu: Gpu) -> object:
+    """What makes two GPUs the same. Addresses, serial numbers and a job's masks do not."""
+    traits = gpu.state, gpu.effective_target, gpu.compute_units, _memory_gib(gpu), gpu.sramecc
+    return _model(gpu), traits
+
+
+def _model(gpu: Gpu) -> object:
+    """The PCI id counts where there is one, as names vary with the installed id files."""
+    return gpu.target, gpu.device_id or gpu.name
+
+
+def _memory_gib(gpu: Gpu) -> int | None:
+    """Rounded, as the bytes vary a little from card to card."""
+    return None if gpu.memory_bytes is None else round(gpu.memory_bytes / (1 << 30))
 
 
 def _by_model(machine: Machine) -> dict[object, list[Gpu]]:
     models: dict[object, list[Gpu]] = {}
     for gpu in machine.gpus:
-        models.setdefault((gpu.target, gpu.device_id or gpu.name), []).append(gpu)
+        models.setdefault(_model(gpu), []).append(gpu)
     return models
 
 

@@ -16,15 +16,15 @@ from typing import Any
 from gfxctl.data import chips
 from gfxctl.host.formats.text import (
     ENDS_EARLY,
-    device_target,
     machine_of,
     no_order,
     number,
     numbering_flaw,
     pairs,
+    processor_in,
     size,
 )
-from gfxctl.host.gpus.products import target_of_name
+from gfxctl.host.gpus.products import identified
 from gfxctl.host.machine import Gpu, Machine
 
 _SECTIONS = ("asic", "bus", "vram", "partition")
@@ -100,26 +100,20 @@ def _gpu(entry: dict[str, Any]) -> Gpu:
             values.update(entry[section])
     get = values.get
     device_id = chips.device_id(number(get("device_id")))
-    reported = device_target(get("target_graphics_version"))
-    target = reported.processor if reported else chips.target_of(device_id)
+    reported = processor_in(get("target_graphics_version"))
     address = re.fullmatch(r"([0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2})\.([0-7])", _lower(get("bdf")))
     memory, name, uuid = get("size"), get("market_name"), _lower(get("hip_uuid"))
     if isinstance(memory, dict):
         memory = f"{memory.get('value')} {memory.get('unit')}"
     is_name = isinstance(name, str) and name not in ("", "N/A") and not name.startswith("0x")
-    target = target or (target_of_name(name) if is_name else None)
     partition = number(get("partition_id"))
-    return Gpu(
-        target=target,
-        effective_target=target,
-        name=name if is_name else chips.name_of(device_id),
+    return replace(
+        identified(device_id, name if is_name else None, reported),
         pci=(f"{address[1]}.0" if partition else address[0]) if address else None,
         partition=partition,
-        device_id=device_id,
         uuid=f"GPU{uuid[3:]}" if re.fullmatch("gpu-[0-9a-f]{16}", uuid) else None,
         compute_units=number(get("num_compute_units")) or None,
         memory_bytes=size(memory, "MB"),
-        integrated=chips.is_integrated(target, device_id),
         node=number(get("node_id")) or None,
     )
 

@@ -17,7 +17,7 @@ from gfxctl.host.formats.text import (
     pieces,
     size,
 )
-from gfxctl.host.gpus.products import target_of_name
+from gfxctl.host.gpus.products import identified, target_of_name
 from gfxctl.host.machine import Gpu, Machine
 from gfxctl.version import version_or_none
 
@@ -68,16 +68,11 @@ def _stated(text: str, what: str) -> str | None:
 
 def _gpu(address: str, name: str) -> Gpu:
     """The name may be a PCI id, or have lost its start, as "...deon 8060S Graphics" has."""
-    device_id = chips.device_id(number(name)) if name.startswith("0x") else None
-    target = chips.target_of(device_id) if device_id else target_of_name(name.lstrip("."))
-    if name.startswith("..."):
-        target = target or target_of_name(name.partition(" ")[2])
-    return Gpu(
-        target=target,
-        effective_target=target,
-        name=chips.name_of(device_id) if device_id else name,
-        pci=f"{address[:-1]}0",
-        partition=int(address[-1]),
-        device_id=device_id,
-        integrated=chips.is_integrated(target, device_id),
-    )
+    if name.startswith("0x") and (device_id := chips.device_id(number(name))):
+        gpu = identified(device_id, None)
+    else:
+        target = target_of_name(name.lstrip("."))
+        if name.startswith("..."):
+            target = target or target_of_name(name.partition(" ")[2])
+        gpu = replace(identified(None, None, target), name=name)
+    return replace(gpu, pci=f"{address[:-1]}0", partition=int(address[-1]))

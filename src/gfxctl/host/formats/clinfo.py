@@ -17,7 +17,7 @@ from gfxctl.host.formats.text import (
     pieces,
     size,
 )
-from gfxctl.host.gpus.products import target_of_name
+from gfxctl.host.gpus.products import identified, target_of_name
 from gfxctl.host.machine import Gpu, Machine
 
 _SIGNS = ("CL_DEVICE_TYPE_", "Number of platforms", "Board Name (AMD)", "-- Device #")
@@ -34,7 +34,8 @@ def read_clinfo(text: str) -> Iterator[Machine]:
         yield from filter(None, map(_machine, pieces(text, re.compile("Number of platforms"))))
 
 
-def _machine(text: str) -> Machine | None:
+def _devices(text: str) -> tuple[list[dict[str, str]], bool]:
+    """Each device's values by their labels, and whether all that it announces are there."""
     devices: list[dict[str, str]] = []
     announced, platforms = [], 1
     # After these words, the distributions' clinfo names some devices a second time.
@@ -50,18 +51,22 @@ def _machine(text: str) -> Machine | None:
             devices.append({"Name": value})
         elif devices:
             devices[-1].setdefault(label, value)
+    if not announced and "Platform Name" not in text:  # it is a list, or what grep left
+        return devices, True
+    are_whole = all("Name" in each and "Device Type" in each for each in devices)
+    return devices, are_whole and (sum(announced), len(announced)) == (len(devices), platforms)
+
+
+def _machine(text: str) -> Machine | None:
+    devices, is_whole = _devices(text)
     if not devices and not text.startswith("Number of platforms"):
         return None
     # Mesa's OpenCL lists the same cards again, under other names.
     own = [each for each in devices if device_target(each.get("Name")) or _board(each)]
     gpus = list(map(_gpu, own or filter(_is_amds, devices)))
-    flaw = None
-    if announced or "Platform Name" in text:  # else it is a list, or what grep left
-        is_whole = all("Name" in each and "Device Type" in each for each in devices)
-        if not is_whole or (sum(announced), len(announced)) != (len(devices), platforms):
-            flaw = "lacks some of the devices that it announces"
     if not gpus:
         return Machine("clinfo", warnings=(_NO_DEVICE,), complete=False)
+    flaw = None if is_whole else "lacks some of the devices that it announces"
     machine = machine_of("clinfo", gpus, EFFECTIVE_ONLY, flaw=flaw)
     return replace(machine, os="windows") if "cl_khr_d3d1" in text else machine
 
@@ -83,13 +88,10 @@ def _gpu(device: Mapping[str, str]) -> Gpu:
     device_id = chips.device_id(number(device.get("Device PCI-e ID (AMD)")))
     target = isa.processor if isa else chips.target_of(device_id)
     target = target or target_of_name(board) or target_of_name(name and name.partition(" (")[0])
-    return Gpu(
-        target=target,
-        effective_target=target,
+    return replace(
+        identified(device_id, None, target),
         name=board or (None if isa else name),
-        device_id=device_id,
         memory_bytes=size(device.get("Global memory size", "").partition(" ")[0]),
         sramecc=isa.sramecc if isa else None,
         xnack=isa.xnack if isa else None,
-        integrated=chips.is_integrated(target, device_id),
     )

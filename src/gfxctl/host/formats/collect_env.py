@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from gfxctl.errors import Notice
-from gfxctl.host.formats.text import EFFECTIVE_ONLY, device_target, machine_of, pairs
+from gfxctl.host.formats.text import EFFECTIVE_ONLY, device_target, gpu_with, machine_of, pairs
 from gfxctl.host.gpus.products import target_of_name
 from gfxctl.host.machine import Gpu, Machine, Os
 from gfxctl.host.python.pytorch import version_of_label
@@ -62,8 +62,7 @@ def _gpu(description: str) -> Gpu | None:
     description = description.removesuffix("NoGCNArchNameOnOldPyTorch")
     name, _, rest = description.rpartition("(")
     if isa := device_target(rest.partition(")")[0]):
-        gpu = Gpu(isa.processor, isa.processor, 0, True, name=name.strip() or None)
-        return replace(gpu, sramecc=isa.sramecc, xnack=isa.xnack)
+        return replace(gpu_with(isa), hip_index=0, visible=True, name=name.strip() or None)
     if not re.search("AMD|Radeon|Instinct", description):
         return None
     target = target_of_name(description)

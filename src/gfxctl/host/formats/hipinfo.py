@@ -10,6 +10,7 @@ from gfxctl.host.formats.text import (
     EFFECTIVE_ONLY,
     ENDS_EARLY,
     device_target,
+    gpu_with,
     machine_of,
     number,
     numbering_flaw,
@@ -64,13 +65,10 @@ def _machine(devices: list[dict[str, str]]) -> Machine:
 
 def _gpu(device: dict[str, str], position: int) -> Gpu:
     get = device.get
-    isa = device_target(get(_TARGET))
-    target = isa.processor if isa else None
     index, bus = number(get("device#")), number(get("pciBusID"))
     location = (bus or 0) << 8 | (number(get("pciDeviceID")) or 0) << 3
-    return Gpu(
-        target=target,
-        effective_target=target,
+    return replace(
+        gpu_with(device_target(get(_TARGET))),
         hip_index=position if index is None else index,
         visible=True,
         name=get("Name") or None,
@@ -80,8 +78,6 @@ def _gpu(device: dict[str, str], position: int) -> Gpu:
         memory_bytes=size(get("totalGlobalMem")),
         lds_bytes=size(get("sharedMemPerBlock")),
         wave_size=number(get("warpSize")),
-        sramecc=isa.sramecc if isa else None,
-        xnack=isa.xnack if isa else None,
         integrated={"0": False, "1": True}.get(get("isIntegrated", "")),
     )
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from gfxctl.data import chips
 from gfxctl.errors import Notice
 from gfxctl.host.formats.text import machine_of
-from gfxctl.host.gpus.pci import GPU_CLASSES, card, is_too_old
-from gfxctl.host.gpus.products import target_of_name
+from gfxctl.host.gpus.pci import GPU_CLASSES
+from gfxctl.host.gpus.products import identified
 from gfxctl.host.machine import Gpu, Machine
 
 ADDRESS = r"(?:[0-9a-f]{4,8}:)?[0-9a-f]{2}:[0-9a-f]{2}\.[0-7]"
@@ -34,9 +34,11 @@ def read_lspci(text: str) -> Iterator[Machine]:
         machines[-1][match[1]] = _gpu(*match.groups())
     for devices in machines:
         gpus = [gpu for gpu in devices.values() if gpu]
+        if gpus:
+            yield machine_of("lspci", gpus, _BY_ID)
         # Every machine has a host bridge at 00:00.0. Without it, grep has chosen these lines.
-        if gpus or any(address.endswith("00:00.0") for address in devices):
-            yield machine_of("lspci", gpus, *([_BY_ID] if gpus else []))
+        elif any(address.endswith("00:00.0") for address in devices):
+            yield Machine("lspci")
         else:
             yield machine_of("lspci", [], flaw="is only some of its lines, and none is an AMD GPU")
 
@@ -51,14 +53,6 @@ def _gpu(address: str, kind: str, description: str) -> Gpu | None:
     name = _AFTER_NAME.split(description[vendors[-1].end() :])[0].strip() if vendors else ""
     name = "" if name.startswith("Device") else name
     # lspci leaves the domain out only where every device is in domain 0.
-    found = card(address if address.count(":") == 2 else f"0000:{address}", device)
-    target = found.target or (None if is_too_old(found) else target_of_name(name))
-    return replace(
-        found,
-        target=target,
-        effective_target=target,
-        state="ready",
-        visible=None,
-        name=chips.name_of(device) or name or None,
-        integrated=chips.is_integrated(target, device),
-    )
+    pci = address if address.count(":") == 2 else f"0000:{address}"
+    gpu = identified(device, None if chips.is_too_old(device) else name)
+    return replace(gpu, pci=pci, name=chips.name_of(device) or name or None)

@@ -14,7 +14,7 @@ from dataclasses import replace
 from gfxctl.data import chips
 from gfxctl.errors import Notice
 from gfxctl.host.formats import amd_smi, rocm_smi
-from gfxctl.host.formats.snapshot import BrokenSnapshotError, is_snapshot, parse_snapshot
+from gfxctl.host.formats.snapshot import BrokenSnapshotError, parse_snapshot
 from gfxctl.host.formats.text import complaint, device_target, pieces
 from gfxctl.host.formats.views import machines_in
 from gfxctl.host.machine import Machine
@@ -29,7 +29,7 @@ _GPU_KEY = re.compile(
     r'|targets_origin|target_graphics_version|GFX Version|Card Model)\\?":'
 )
 _STUMP = re.compile(r'\{\s{0,9}(?:"s?c?h?e?m?a?"?)?\s{0,9}\Z')  # of a snapshot that was cut at once
-_INTRUDER = re.compile(r"\n[A-Za-z].*")
+_STDERR_LINE = re.compile(r"\n[A-Za-z].*")
 _DECODER = json.JSONDecoder()
 _MENTION = re.compile(r"gfx[0-9a-f]{3,4}\b|1002:[0-9a-f]{4}\]")
 # How the tools lead up to a GPU's target.
@@ -43,30 +43,7 @@ def read_text(text: str, is_node: bool = True) -> tuple[list[Machine], list[str]
 
     The text of a node must hold a machine.
     """
-    machines: list[Machine] = []
-    problems: list[str] = []
-    described: list[Machine] = []  # by the JSON of amd-smi or rocm-smi
-    around: list[str] = []
-    for piece in pieces(text, _SNAPSHOT_START):
-        is_ours = _SNAPSHOT_START.match(piece) is not None
-        try:
-            for document in _documents(_without_intruders(piece) if is_ours else piece, around):
-                if is_snapshot(document) and isinstance(document, dict):
-                    found, whole = parse_snapshot(document)
-                    machines += found
-                    if not whole:
-                        problems.append("was saved from snapshots of which some were broken")
-                elif machine := amd_smi.parse_document(document) or rocm_smi.parse_document(
-                    document
-                ):
-                    described.append(machine)
-                else:
-                    around.append(f"\n{json.dumps(document)}\n")
-        except BrokenSnapshotError as error:
-            problems.append(str(error))
-    rest = "".join(around)
-    if described or rest.strip():
-        machines += machines_in(rest, described)
+    machines, problems, rest = _read_machines(text)
     if not problems:
         problem, ignored = _left_over(rest, machines)
         problems += filter(None, [problem])
@@ -77,12 +54,40 @@ def read_text(text: str, is_node: bool = True) -> tuple[list[Machine], list[str]
     return machines, problems
 
 
-def _without_intruders(snapshot: str) -> str:
+def _read_machines(text: str) -> tuple[list[Machine], list[str], str]:
+    """The machines, the faults in the JSON, and the text without the JSON that was read."""
+    machines: list[Machine] = []
+    problems: list[str] = []
+    described: list[Machine] = []  # by the JSON of amd-smi or rocm-smi
+    around: list[str] = []
+    for piece in pieces(text, _SNAPSHOT_START):
+        try:
+            for document in _documents(_without_stderr(piece), around):
+                if isinstance(document, dict) and "schema" in document:
+                    found, whole = parse_snapshot(document)
+                    machines += found
+                    if not whole:
+                        problems.append("was saved from snapshots of which some were broken")
+                elif smi := amd_smi.parse_document(document) or rocm_smi.parse_document(document):
+                    described.append(smi)
+                else:
+                    around.append(f"\n{json.dumps(document)}\n")
+        except BrokenSnapshotError as error:
+            problems.append(str(error))
+    rest = "".join(around)
+    if described or rest.strip():
+        machines += machines_in(rest, described)
+    return machines, problems, rest
+
+
+def _without_stderr(text: str) -> str:
     """Drop the lines of stderr that `2>&1` let into a snapshot, which ends at a lone brace."""
-    body, end, rest = f"{snapshot}\n".partition("\n}\n")
-    if not end or not _INTRUDER.search(body):
-        return snapshot
-    return _INTRUDER.sub("", body) + end + rest + "".join(_INTRUDER.findall(body))
+    if not _SNAPSHOT_START.match(text):
+        return text
+    body, end, rest = f"{text}\n".partition("\n}\n")
+    if not end or not _STDERR_LINE.search(body):
+        return text
+    return _STDERR_LINE.sub("", body) + end + rest + "".join(_STDERR_LINE.findall(body))
 
 
 def _documents(text: str, around: list[str]) -> Iterator[object]:

@@ -14,15 +14,15 @@ from gfxctl.host.formats.lspci import ADDRESS
 from gfxctl.host.formats.text import (
     ENDS_EARLY,
     STARTS_LATE,
-    device_target,
     lines,
     machine_of,
     no_order,
     number,
     numbering_flaw,
+    processor_in,
     size,
 )
-from gfxctl.host.gpus.products import target_of_name
+from gfxctl.host.gpus.products import identified
 from gfxctl.host.machine import Gpu, Machine
 
 _HEADER, _FOOTER = "ROCm System Management Interface", "End of ROCm SMI Log"
@@ -60,9 +60,14 @@ def parse_document(document: object) -> Machine | None:
 
 
 def read_rocm_smi(text: str) -> Iterator[Machine]:
-    yield from _read_csv(text) if _CSV_HEADER.search(text) else ()
-    if not (any(sign in text for sign in (_HEADER, _FOOTER, "GPU[")) or _HEADING.search(text)):
-        return
+    if _CSV_HEADER.search(text):
+        yield from _read_csv(text)
+    if any(sign in text for sign in (_HEADER, _FOOTER, "GPU[")) or _HEADING.search(text):
+        yield from _read_reports(text)
+
+
+def _read_reports(text: str) -> Iterator[Machine]:
+    """A whole report stands between two banners, but people also paste its lines alone."""
     cards: _Cards = {}
     started, driver, unnamed = False, None, None
     for line in lines(text):
@@ -79,19 +84,23 @@ def read_rocm_smi(text: str) -> Iterator[Machine]:
         elif line.startswith("Driver version:"):
             driver = line.partition(":")[2].strip()
         elif row := _ROW.match(line):
-            target, address = re.search(r"gfx\w+", row[3]), re.search(ADDRESS, row[3].lower())
-            partition = _PARTITION.search(row[3])
-            cards.setdefault(int(row[1]), {}).update(
-                {"Device ID": row[2]}
-                | ({"Partition ID": partition[1] or partition[2]} if partition else {})
-                | ({"GFX Version": target[0]} if target else {})
-                | ({"PCI Bus": address[0]} if address else {})
-            )
+            cards.setdefault(int(row[1]), {}).update(_row_values(row[2], row[3]))
         elif started and (row := _OLD_ROW.match(line)):
             values = cards.setdefault(int(row[1]), {})
             unnamed = values if row[2] else None
     if cards or started:
         yield _machine(cards, ENDS_EARLY if started else None, driver)
+
+
+def _row_values(device_id: str, rest: str) -> Iterator[tuple[str, str]]:
+    """What a table's row tells, under the labels that the other forms use."""
+    yield "Device ID", device_id
+    if partition := _PARTITION.search(rest):
+        yield "Partition ID", partition[1] or partition[2]
+    if target := re.search(r"gfx\w+", rest):
+        yield "GFX Version", target[0]
+    if address := re.search(ADDRESS, rest.lower()):
+        yield "PCI Bus", address[0]
 
 
 def _read_csv(text: str) -> Iterator[Machine]:
@@ -129,17 +138,11 @@ def _gpu(values: Mapping[str, str]) -> Gpu:
     ids = (*(values.get(key) for key in _IDS), *(each for each in names if each[:2] == "0x"))
     device_id = chips.device_id(next(filter(None, map(number, ids)), None))
     name = next((each for each in names if each not in ("", "N/A") and each[:2] != "0x"), None)
-    reported = device_target(values.get("GFX Version"))
-    target = reported.processor if reported else chips.target_of(device_id) or target_of_name(name)
     address, partition = values.get("PCI Bus", "").lower(), number(values.get("Partition ID"))
     address = f"{address[:-1]}0" if partition else address  # the driver puts it in the function
-    return Gpu(
-        target=target,
-        effective_target=target,
-        name=name or chips.name_of(device_id),
+    return replace(
+        identified(device_id, name, processor_in(values.get("GFX Version"))),
         pci=address if re.fullmatch(ADDRESS, address) else None,
         partition=partition,
-        device_id=device_id,
         memory_bytes=size(values.get("VRAM Total Memory (B)")),
-        integrated=chips.is_integrated(target, device_id),
     )

@@ -13,10 +13,12 @@ from gfxctl.host.formats.text import (
     ENDS_EARLY,
     STARTS_LATE,
     device_target,
+    gpu_with,
     lines,
     machine_of,
     number,
     numbering_flaw,
+    processor_in,
     size,
 )
 from gfxctl.host.machine import Gpu, Machine, pci_address
@@ -24,6 +26,7 @@ from gfxctl.wording import quoted
 
 _HEADER = "HSA System Attributes"
 _LOADED = re.compile(r"ROCk module (?:version \S+ )?is loaded|WSL environment detected")
+_AGENT = re.compile("Agent [0-9]{1,4}")
 _FAILURE = re.compile(r"ROCk module is NOT|Unable to open /dev/kfd|hsa api call failure")
 # This counts as a lost machine only beside the output of others.
 _NOT_RUN = re.compile(r"rocminfo'?: (?:command not|not found|No such|Permission|error while)")
@@ -34,7 +37,7 @@ _ISA = "amdgcn-amd-"
 _BODY = ("Queue Type", "Pool Info", "Accessible by all", "Machine Models", "FBarrier Max Size")
 
 
-class _Run:
+class _RocminfoCall:
     """What one call of rocminfo printed."""
 
     def __init__(self) -> None:
@@ -45,7 +48,35 @@ class _Run:
         self.agents: list[dict[str, str]] = [{}]
         self._segment = ""
 
-    def add(self, label: str, value: str) -> None:
+    @property
+    def has_begun(self) -> bool:
+        return self.has_header or len(self.agents) > 1
+
+    def ends_before(self, line: str) -> bool:
+        """Whether the line can only be the next call's."""
+        if self.is_done:
+            return True
+        if _LOADED.match(line):
+            return self.has_begun or self.has_body or self.has_greeting
+        if _HEADER in line:
+            return self.has_begun or self.has_body
+        return bool(self.numbers) and _agent_number(line) == 1
+
+    def add_line(self, line: str) -> None:
+        if (greets := _LOADED.match(line)) or "librocdxg" in line:
+            self.has_greeting |= bool(greets)
+            self.is_wsl |= not line.startswith("ROCk")
+        elif (agent := _agent_number(line)) is not None:
+            self.numbers.append(agent)
+        elif _HEADER in line:
+            self.has_header = True
+        elif line.startswith("*** Done ***"):
+            self.is_done = True
+        else:
+            label, _, value = line.partition(":")
+            self._add_value(label.strip(), value.strip())
+
+    def _add_value(self, label: str, value: str) -> None:
         agent = self.agents[-1]
         if label == "Name" and value.startswith(_ISA):
             if device_target(value):
@@ -87,7 +118,7 @@ class _Run:
         if not (gpus or is_run or (self.numbers and self.has_body)):
             return None
         notices = [EFFECTIVE_ONLY] if gpus else []
-        notices += dict.fromkeys(notice for gpu in gpus if (notice := _other_chip(gpu)))
+        notices += dict.fromkeys(filter(None, map(_override_notice, gpus)))
         machine = machine_of("rocminfo", gpus, *notices, flaw=self.flaw())
         return replace(machine, os="wsl") if self.is_wsl else machine
 
@@ -98,35 +129,21 @@ def read_rocminfo(text: str) -> Iterator[Machine]:
         return
     start, end = min(map(text.find, signs)), max(map(text.rfind, signs))
     text = text[max(0, start - _MARGIN) : end + _MARGIN]
-    run, has_output = _Run(), "Name:" in text
+    run, has_output = _RocminfoCall(), "Name:" in text
     for line in lines(text):
-        label, _, value = (part.strip() for part in line.partition(":"))
-        agent = int(line[6:]) if re.fullmatch("Agent [0-9]{1,4}", line) else None
-        greets, has_begun = _LOADED.match(line), run.has_header or bool(run.agents[1:])
         if _FAILURE.search(line) or (has_output and _NOT_RUN.search(line)):
-            yield from filter(None, [run.machine() if has_begun else None, _failed(line)])
-            run = _Run()
+            yield from filter(None, [run.machine() if run.has_begun else None, _failed(line)])
+            run = _RocminfoCall()
             continue
-        if (
-            run.is_done
-            or ((greets or _HEADER in line) and (has_begun or run.has_body))
-            or (greets and run.has_greeting)
-            or (agent == 1 and run.numbers)
-        ):
+        if run.ends_before(line):
             yield from filter(None, [run.machine()])
-            run = _Run()
-        if greets or "librocdxg" in line:
-            run.has_greeting |= bool(greets)
-            run.is_wsl |= not line.startswith("ROCk")
-        elif agent is not None:
-            run.numbers.append(agent)
-        elif _HEADER in line:
-            run.has_header = True
-        elif line.startswith("*** Done ***"):
-            run.is_done = True
-        else:
-            run.add(label, value)
+            run = _RocminfoCall()
+        run.add_line(line)
     yield from filter(None, [run.machine()])
+
+
+def _agent_number(line: str) -> int | None:
+    return int(line[6:]) if _AGENT.fullmatch(line) else None
 
 
 def has_failed(machine: Machine) -> bool:
@@ -141,17 +158,14 @@ def _failed(line: str) -> Machine:
 
 
 def _is_gpu(agent: dict[str, str]) -> bool:
-    return "ISA" in agent or agent.get("Device Type") == "GPU" or _own_name(agent) is not None
-
-
-def _own_name(agent: dict[str, str]) -> str | None:
-    named = device_target(agent.get("Name"))
-    return named.processor if named else None
+    return (
+        "ISA" in agent or agent.get("Device Type") == "GPU" or bool(processor_in(agent.get("Name")))
+    )
 
 
 def _has_two_targets(agent: dict[str, str]) -> bool:
-    isa = device_target(agent.get("ISA"))
-    return isa is not None and _own_name(agent) not in (None, isa.processor)
+    isa = processor_in(agent.get("ISA"))
+    return isa is not None and processor_in(agent.get("Name")) not in (None, isa)
 
 
 def _is_whole(agent: dict[str, str]) -> bool:
@@ -160,14 +174,12 @@ def _is_whole(agent: dict[str, str]) -> bool:
 
 def _gpu(agent: dict[str, str], index: int) -> Gpu:
     get = agent.get
-    isa = device_target(get("ISA")) or device_target(get("Name"))
-    target = isa.processor if isa else None
+    gpu = gpu_with(device_target(get("ISA")) or device_target(get("Name")))
     device_id = chips.device_id(number(get("Chip ID")))
     location, node, uuid = number(get("BDFID")), number(get("Node")), get("Uuid", "")
-    integrated = chips.is_integrated(chips.target_of(device_id) or target, device_id)
-    return Gpu(
-        target=target,
-        effective_target=target,
+    integrated = chips.is_integrated(chips.target_of(device_id) or gpu.target, device_id)
+    return replace(
+        gpu,
         hip_index=index,
         visible=True,
         name=get("Marketing Name") or chips.name_of(device_id),
@@ -180,14 +192,12 @@ def _gpu(agent: dict[str, str], index: int) -> Gpu:
         memory_bytes=size(get("GLOBAL")),
         lds_bytes=size(get("GROUP")),
         wave_size=number(get("Wavefront Size")),
-        sramecc=isa.sramecc if isa else None,
-        xnack=isa.xnack if isa else None,
         integrated=True if "APU" in get("Memory Properties", "") else integrated,
         node=node,
     )
 
 
-def _other_chip(gpu: Gpu) -> Notice | None:
+def _override_notice(gpu: Gpu) -> Notice | None:
     """An override leaves the chip id alone. Early MI300s, though, really had other targets."""
     listed = chips.target_of(gpu.device_id)
     if listed is None or gpu.target in (listed, None) or chips.has(gpu.target, "early"):

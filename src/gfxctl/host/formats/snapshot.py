@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from gfxctl.errors import InputError, Notice
 from gfxctl.host.gpus.pci import is_too_old
-from gfxctl.host.machine import Gpu, Machine, Os, distinct
+from gfxctl.host.machine import Gpu, GpuState, Machine, Os, distinct
 from gfxctl.target import is_processor
 from gfxctl.version import parse_version
 from gfxctl.wording import quoted
@@ -17,16 +17,11 @@ FORMAT = 1  # the `schema` that this release writes and reads
 
 _KINDS = {"str | None": str, "int | None": int, "bool | None": bool}
 _GPU_KINDS = {field.name: _KINDS.get(str(field.type), str) for field in fields(Gpu)}
-_STATES = ("ready", "no-driver", "unreadable")
 _RECOMPUTED = ("unknown-target",)  # it depends on the reader's data, not on the machine
 
 
 class BrokenSnapshotError(Exception):
     """Its text completes the sentence "<the snapshot> ..."."""
-
-
-def is_snapshot(document: object) -> bool:
-    return isinstance(document, dict) and "schema" in document
 
 
 def parse_snapshot(document: dict[str, Any]) -> tuple[list[Machine], bool]:
@@ -91,7 +86,7 @@ def _gpu(entry: dict[str, Any]) -> Gpu:
     for key in ("target", "effective_target"):
         if key in values and not is_processor(values[key]):
             raise _wrong(key, values[key])
-    if values.get("state", "ready") not in _STATES:
+    if values.get("state", "ready") not in get_args(GpuState):
         raise _wrong("state", values["state"])
     return Gpu(**values)
 

@@ -5,22 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from gfxctl.host.formats.text import EFFECTIVE_ONLY, device_target, machine_of
-from gfxctl.host.machine import Gpu, Machine
+from gfxctl.host.formats.text import EFFECTIVE_ONLY, device_target, gpu_with, machine_of
+from gfxctl.host.machine import Machine
 
-LINE = r"(?m)^[ \t]*(gfx[0-9]\S{0,60})[ \t]*$"
+_LINE = r"(?m)^[ \t]*(gfx[0-9]\S{0,60})[ \t]*$"
 _CPU = "gfx000"  # as older enumerators list it
 
 
 def read_target_list(text: str) -> Iterator[Machine]:
-    names = re.findall(LINE, text) if "gfx" in text else []
+    names = re.findall(_LINE, text) if "gfx" in text else []
     targets = [device_target(name) for name in names if name != _CPU]
-    if any(targets) or (names and not targets):
-        gpus = [
-            Gpu(isa.processor, isa.processor, sramecc=isa.sramecc, xnack=isa.xnack)
-            if isa
-            else Gpu()
-            for isa in targets
-        ]
+    if any(targets):
         flaw = None if all(targets) else "has a line that is no GPU's target"
-        yield machine_of("target-list", gpus, *([EFFECTIVE_ONLY] if gpus else []), flaw=flaw)
+        yield machine_of("target-list", map(gpu_with, targets), EFFECTIVE_ONLY, flaw=flaw)
+    elif names and not targets:
+        yield Machine("target-list")

@@ -93,21 +93,34 @@ def device_target(value: object) -> Target | None:
     return target if major.isdecimal() and int(major) in _MAJORS else None
 
 
+def processor_in(value: object) -> str | None:
+    target = device_target(value)
+    return target.processor if target else None
+
+
+def gpu_with(isa: Target | None) -> Gpu:
+    """A GPU of which only the target ID that the runtime uses is known, if even that."""
+    if isa is None:
+        return Gpu()
+    return Gpu(isa.processor, isa.processor, sramecc=isa.sramecc, xnack=isa.xnack)
+
+
 def machine_of(
     source: str, gpus: Iterable[Gpu], *notices: Notice, flaw: str | None = None
 ) -> Machine:
     if flaw == STARTS_LATE:  # the GPUs that are lost had the first indices
         gpus = (replace(gpu, hip_index=None) for gpu in gpus)
     numbered = tuple(number_cards(list(gpus)))
+    warnings = list(notices)
     old = [gpu for gpu in numbered if is_too_old(gpu)]
     if unknown := sum(gpu.target is None for gpu in numbered) - len(old):
         message = f"The {source} output tells no target for {unknown} of {len(numbered)} GPUs."
         hint = "Run `gfxctl detect --json` on that machine, or name the targets."
-        notices = (*notices, Notice("no-target", message, hint))
+        warnings.append(Notice("no-target", message, hint))
     for name in dict.fromkeys(gpu.name or gpu.device_id for gpu in old):
         message = f"ROCm does not cover the {name}: it is older than every target in the data."
-        notices = (*notices, Notice("too-old", message))
+        warnings.append(Notice("too-old", message))
     if flaw:
         message = f"The {source} output {flaw}, so GPUs may be missing."
-        notices = (*notices, Notice(CUT_SHORT, message, "Save all of it."))
-    return Machine(source, numbered, warnings=notices, complete=not flaw and not unknown)
+        warnings.append(Notice(CUT_SHORT, message, "Save all of it."))
+    return Machine(source, numbered, warnings=tuple(warnings), complete=not flaw and not unknown)

@@ -36,7 +36,6 @@ def read_kfd(
             break
     else:
         return None
-    knows_access = system.is_live or system.exists("/dev")
     gpus: list[Gpu] = []
     failures: dict[str, list[str]] = {}
     node = 0  # the runtime numbers the nodes that it can use, CPUs too, without gaps
@@ -54,24 +53,9 @@ def read_kfd(
         if not properties["simd_count"] or properties.get("vendor_id", AMD) != AMD:
             node += 1
             continue
-        minor = properties.get("drm_render_minor")
-        render_node = f"/dev/dri/renderD{minor}" if minor else None
-        listed, accessible = True, None
-        if knows_access and render_node:
-            listed = system.exists(render_node)
-            accessible = system.can_open(render_node) and system.can_open("/dev/kfd")
-        gpus.append(
-            _gpu(
-                system,
-                folder,
-                properties,
-                on_bus,
-                node if listed else None,
-                render_node,
-                accessible,
-            )
-        )
-        node += listed
+        gpus.append(gpu := _gpu(system, folder, properties, on_bus, node))
+        if gpu.node is not None:
+            node += 1
     notices = [_unreadable(topology, why, nodes) for why, nodes in failures.items()]
     return gpus, notices + _access_notices(system, gpus)
 
@@ -115,25 +99,27 @@ def _gpu(
     folder: str,
     properties: dict[str, int],
     on_bus: Container[str | None],
-    node: int | None,
-    render_node: str | None,
-    accessible: bool | None,
+    node: int,
 ) -> Gpu:
     get = properties.get
     device_id = chips.device_id(get("device_id"))
     target = _target(get("gfx_target_version", 0), device_id)
     capability, per_unit = get("capability"), get("simd_per_cu")
     pci, partition = _place(get("domain", 0), get("location_id"), on_bus)
+    revision = None if capability is None else capability >> _REVISION_SHIFT & _REVISION_MASK
+    render_node = f"/dev/dri/renderD{minor}" if (minor := get("drm_render_minor")) else None
+    is_listed, accessible = True, None
+    if render_node and (system.is_live or system.exists("/dev")):  # a copy may lack /dev
+        is_listed = system.exists(render_node)
+        accessible = system.can_open(render_node) and system.can_open("/dev/kfd")
     return Gpu(
         target=target,
         effective_target=target,
-        visible=node is not None,
+        visible=is_listed,
         pci=pci,
         partition=partition,
         device_id=device_id,
-        asic_revision=None
-        if capability is None
-        else capability >> _REVISION_SHIFT & _REVISION_MASK,
+        asic_revision=revision,
         uuid=f"GPU-{get('unique_id'):016x}" if get("unique_id") else None,
         compute_units=properties["simd_count"] // per_unit if per_unit else None,
         memory_bytes=_memory(system, folder),
@@ -141,7 +127,7 @@ def _gpu(
         wave_size=get("wave_front_size") or None,
         sramecc=_sramecc(system, target, capability),
         integrated=True if get("cpu_cores_count") else chips.is_integrated(target, device_id),
-        node=node,
+        node=node if is_listed else None,
         driver="amdgpu",
         render_node=render_node,
         accessible=accessible,

@@ -1,4 +1,4 @@
-"""A card's product name, from the most exact source at hand."""
+"""Which product a card is, from the most exact source at hand."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from gfxctl.data import chips
 from gfxctl.host.gpus.pci import DEVICES
+from gfxctl.host.machine import Gpu
 from gfxctl.host.system import System
 
 if TYPE_CHECKING:
@@ -15,6 +16,18 @@ if TYPE_CHECKING:
 _LIBDRM = ("/opt/amdgpu/share/libdrm/amdgpu.ids", "/usr/share/libdrm/amdgpu.ids")
 _PCI_IDS = ("/usr/share/misc/pci.ids", "/usr/share/hwdata/pci.ids")
 _MAX_BYTES = 8 << 20
+
+
+def identified(device_id: str | None, name: str | None, reported: str | None = None) -> Gpu:
+    """A GPU with the target that a tool reports, else that of its PCI id, else that of its name."""
+    target = reported or chips.target_of(device_id) or target_of_name(name)
+    return Gpu(
+        target=target,
+        effective_target=target,
+        name=name or chips.name_of(device_id),
+        device_id=device_id,
+        integrated=chips.is_integrated(target, device_id),
+    )
 
 
 def target_of_name(name: str | None) -> str | None:

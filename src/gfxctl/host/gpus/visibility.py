@@ -34,14 +34,14 @@ class Layer(NamedTuple):
 
 def layers(gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules) -> list[Layer]:
     """The variables in force, in the order that they apply to the GPUs that the runtime has."""
-    return _sift(gpus, env, rules)[0]
+    return _apply_in_order(gpus, env, rules)[0]
 
 
 def apply_masks(
     gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules = NEWEST
 ) -> tuple[list[Gpu], list[Notice]]:
     """The GPUs with `hip_index` and `visible` filled in, and what went wrong in the variables."""
-    applied, chosen = _sift(gpus, env, rules)
+    applied, chosen = _apply_in_order(gpus, env, rules)
     order = [each for each in chosen if not rules.hip_lacks(gpus[each].effective_target)]
     crashes = len(order) < len(chosen) and not rules.survives
     fails = crashes or fails_runtime(gpus, env, rules)
@@ -56,18 +56,16 @@ def apply_masks(
 
 def unmasked(gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules) -> tuple[int, ...]:
     """The positions that the variables would leave if the runtime knew every GPU."""
-    return _sift(gpus, env, rules._replace(hsa=None))[1]
+    return _apply_in_order(gpus, env, rules._replace(hsa=None))[1]
 
 
 def _left_out(gpus: Sequence[Gpu], rules: Rules, crashes: bool) -> list[Notice]:
     targets = distinct(gpu.effective_target for gpu in gpus if gpu.in_runtime)
     if not (lacking := [name for name in targets if rules.lacks(name)]):
         return []
-    effect = (
-        "a program nearly always crashes as HIP starts"
-        if crashes
-        else "HIP does not list such a GPU"
-    )
+    effect = "HIP does not list such a GPU"
+    if crashes:
+        effect = "a program nearly always crashes as HIP starts"
     message = f"ROCm {rules.hip} does not know {some(lacking)}, so {effect}."
     hint = "A program that brings a newer ROCm, as PyTorch's wheels do, may see and count it."
     return [Notice("gpu-left-out", message, hint)]
@@ -78,11 +76,11 @@ def without_runtime(gpus: Sequence[Gpu]) -> list[Gpu]:
     return [replace(gpu, hip_index=None, visible=False) for gpu in gpus]
 
 
-def _sift(
+def _apply_in_order(
     gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules
 ) -> tuple[list[Layer], tuple[int, ...]]:
     """Between the two layers, the runtime drops each GPU whose target it does not know."""
-    order = _usable(gpus)
+    order = tuple(position for position, gpu in enumerate(gpus) if gpu.in_runtime)
     applied = []
     if _ROCR in env:
         applied.append(_layer(gpus, order, _ROCR, env[_ROCR], env[_ROCR]))
@@ -128,10 +126,6 @@ def _layer(
             return Layer(variable, value, order, tuple(chosen), entry)
         chosen[order[index]] = None
     return Layer(variable, value, order, tuple(chosen), None)
-
-
-def _usable(gpus: Sequence[Gpu]) -> tuple[int, ...]:
-    return tuple(position for position, gpu in enumerate(gpus) if gpu.in_runtime)
 
 
 def _rocr_index(entry: str, uuids: list[str]) -> int | None:

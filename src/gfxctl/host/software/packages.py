@@ -22,7 +22,7 @@ _RPM_VERSION = (1001).to_bytes(4, "big")
 _STATUS_BYTES = 64 << 20
 
 
-def recorded(system: System, prefix: str) -> dict[str, Version]:
+def packaged_versions(system: System, prefix: str) -> dict[str, Version]:
     """The release of "hip" and of "hsa", where a package has put them below this real path."""
     if prefix == "/usr":
         records = [*_dpkg(system), *_rpm(system)]

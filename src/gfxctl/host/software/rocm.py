@@ -10,16 +10,14 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 from gfxctl.data.runtimes import NEWEST, Rules
 from gfxctl.host.python.site_packages import package_folders
-from gfxctl.host.software.packages import recorded
+from gfxctl.host.software.packages import packaged_versions
 from gfxctl.host.system import System
 from gfxctl.version import Version, release_of_hip, rocm_label, version_or_none
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 ROOT_VARIABLES = ("ROCM_PATH", "ROCM_HOME", "HIP_PATH")
 _INFO_FILES = ("version", "version-rocm", "version-dev", "version-libs", "version-utils")
@@ -46,10 +44,6 @@ class RocmInstall(NamedTuple):
     system: System
     hsa: Version | None = None  # the release of its HSA runtime, where the packages tell it
     is_exact: bool = True  # False where only the first two numbers are known
-
-    @property
-    def root(self) -> Path:
-        return self.system.path(self.prefix)
 
     @property
     def is_debian(self) -> bool:
@@ -82,7 +76,8 @@ def find_all_rocm(system: System) -> tuple[RocmInstall, ...]:
 
 def _installs(system: System) -> Iterator[RocmInstall]:
     seen = set()
-    for origin, folder in _candidates(system):
+    defaults = (("default", folder) for folder in _default_roots(system))
+    for origin, folder in chain(_chosen_roots(system), defaults):
         if not system.exists(folder):
             continue
         folder = _core_folder(system, folder)
@@ -101,7 +96,7 @@ def _install(system: System, origin: str, folder: str, resolved: str) -> RocmIns
     is_marked = bool(library) or any(system.exists(f"{folder}/{mark}") for mark in _MARKS)
     if not is_marked and origin not in ROOT_VARIABLES:
         return None
-    packages = recorded(system, resolved)
+    packages = packaged_versions(system, resolved)
     # A Spack view is a folder of links into the numbered folders.
     home = library.rpartition("/lib")[0].rpartition("/lib")[0]
     if version := packages.get("hip") or _numbered(resolved) or _numbered(home):
@@ -117,7 +112,8 @@ def hip_libraries(system: System, prefix: str) -> list[str]:
     return list(dict.fromkeys(map(system.resolve, filter(system.exists, files))))
 
 
-def _candidates(system: System) -> Iterator[tuple[str, str]]:
+def _chosen_roots(system: System) -> Iterator[tuple[str, str]]:
+    """The folders that the environment points a build at, each with its origin."""
     env = system.env
     for name in ROOT_VARIABLES:
         if env.get(name):
@@ -128,32 +124,36 @@ def _candidates(system: System) -> Iterator[tuple[str, str]]:
         yield "pip", f"{folder}/{_SDK_FOLDER}"
     if env.get("CONDA_PREFIX"):
         yield "CONDA_PREFIX", env["CONDA_PREFIX"]
+    yield from (("PATH", root) for root in _compiler_roots(system))
+    # Spack names an environment's view so.
+    yield from (("CMAKE_PREFIX_PATH", each) for each in _listed(system, "CMAKE_PREFIX_PATH"))
+
+
+def _compiler_roots(system: System) -> Iterator[str]:
     for folder in system.search_path():
         for program in _PROGRAMS if os.name == "nt" else _PROGRAMS[:2]:
             if system.exists(f"{folder}/{program}"):
                 root = system.resolve(f"{folder}/{program}").replace("\\", "/").rsplit("/", 2)[0]
                 if root != "/usr":  # it is on every PATH, so that shows no choice
-                    yield "PATH", root
-    # Spack names an environment's view so.
-    yield from (("CMAKE_PREFIX_PATH", each) for each in _listed(system, "CMAKE_PREFIX_PATH"))
-    yield "default", "/opt/rocm"
-    parents = ["/opt/rocm", "/opt"]
-    if env.get("PROGRAMFILES"):
-        parents.append(f"{env['PROGRAMFILES']}/AMD/ROCm")
-    for parent in parents:
-        for folder in _newest_first(system, parent):
-            yield "default", folder
-    for folder in ("/usr", "/usr/local", "/opt/conda"):
-        yield "default", folder
+                    yield root
+
+
+def _default_roots(system: System) -> Iterator[str]:
+    yield "/opt/rocm"
+    yield from _newest_first(system, "/opt/rocm")
+    yield from _newest_first(system, "/opt")
+    if programs := system.env.get("PROGRAMFILES"):
+        yield from _newest_first(system, f"{programs}/AMD/ROCm")
+    yield from ("/usr", "/usr/local", "/opt/conda")
     # Last, what a program may load although no build is pointed at it: a module's libraries, or
     # those of a conda environment that is not activated.
     for folder in _listed(system, "LD_LIBRARY_PATH"):
         if any(name.startswith(_HIP_LIBRARY) for name in system.names(folder)):
-            yield "default", folder.rpartition("/")[0] or "/usr"
+            yield folder.rpartition("/")[0] or "/usr"
     own = [f"{sys.prefix}/bin"] if system.is_live else []
     for folder in (*_listed(system, "PATH"), *own):
         if system.exists(f"{folder}/../conda-meta"):
-            yield "default", folder.rpartition("/")[0]
+            yield folder.rpartition("/")[0]
 
 
 def _listed(system: System, variable: str) -> Iterator[str]:
@@ -198,7 +198,5 @@ def _stated_version(system: System, folder: str) -> Version | None:
     if folder.endswith(_SDK_FOLDER):
         for name in system.names(folder.removesuffix(_SDK_FOLDER)):
             if name.startswith("rocm_sdk_core-") and name.endswith(".dist-info"):
-                return version_or_none(
-                    name.removeprefix("rocm_sdk_core-").removesuffix(".dist-info")
-                )
+                return version_or_none(name.partition("-")[2].removesuffix(".dist-info"))
     return None

@@ -47,13 +47,6 @@ def read_service(system: System, name: str) -> Service | None:
     unit = next(filter(system.exists, (f"{each}/{name}.service" for each in _FOLDERS)), None)
     if unit is None or not system.text(unit):
         return None
-    drop_ins = {
-        file: f"{folder}/{kind}.d/{file}"
-        for kind in ("service", f"{name}.service")
-        for folder in reversed(_FOLDERS)
-        for file in system.names(f"{folder}/{kind}.d")
-        if file.endswith(".conf")
-    }
     unread: list[str] = []
 
     def read(path: str) -> str:
@@ -66,7 +59,7 @@ def read_service(system: System, name: str) -> Service | None:
         return ""
 
     settings: dict[str, list[str]] = {}
-    for path in (unit, *(drop_ins[file] for file in sorted(drop_ins))):
+    for path in (unit, *_drop_ins(system, name)):
         for key, value in _assignments(read(path), "[Service]"):
             earlier = settings.get(key, []) if value and key in _LISTS else []
             settings[key] = [*earlier, value] if value else []
@@ -82,6 +75,18 @@ def read_service(system: System, name: str) -> Service | None:
     places = (f"{folder}/{command}" for folder in _SEARCHED if command and "/" not in command)
     executable = next(filter(system.exists, places), command)
     return service._replace(executable=executable, env=env, unread=tuple(unread))
+
+
+def _drop_ins(system: System, name: str) -> list[str]:
+    """The files that amend the unit, in the order in which they apply."""
+    by_name = {
+        file: f"{folder}/{kind}.d/{file}"
+        for kind in ("service", f"{name}.service")
+        for folder in reversed(_FOLDERS)
+        for file in system.names(f"{folder}/{kind}.d")
+        if file.endswith(".conf")
+    }
+    return [by_name[file] for file in sorted(by_name)]
 
 
 def _assignments(text: str, section: str | None) -> Iterator[tuple[str, str]]:

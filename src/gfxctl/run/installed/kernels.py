@@ -22,15 +22,15 @@ if TYPE_CHECKING:
     from gfxctl.binary.model import DeviceCode, Inventory
 
 
-class Library(NamedTuple):
+class KernelLibrary(NamedTuple):
     title: str
     file: str  # a pattern for the shared library's name
     folders: tuple[str, ...]  # its kernels are in the first that is there, seen from that file
     variable: str | None  # names another folder of kernels
 
 
-def _tensile(title: str, variable: str, *first: str) -> Library:
-    return Library(title, title.lower(), (*first, f"{title.lower()}/library"), variable)
+def _tensile(title: str, variable: str, *first: str) -> KernelLibrary:
+    return KernelLibrary(title, title.lower(), (*first, f"{title.lower()}/library"), variable)
 
 
 # As determine_tensile_base_path in rocBLAS's tensile_host.cpp tries them.
@@ -41,7 +41,7 @@ LIBRARIES = {
     "rocblas": _tensile("rocBLAS", "ROCBLAS_TENSILE_LIBPATH", *_ROCBLAS_FIRST),
     "hipblaslt": _tensile("hipBLASLt", "HIPBLASLT_TENSILE_LIBPATH"),
     "hipsparselt": _tensile("hipSPARSELt", "ROCSPARSELT_TENSILE_LIBPATH"),
-    "aotriton": Library("AOTriton", "aotriton_v[0-9]+", ("aotriton.images",), None),
+    "aotriton": KernelLibrary("AOTriton", "aotriton_v[0-9]+", ("aotriton.images",), None),
 }
 
 
@@ -75,7 +75,7 @@ def find_installed(
 
 
 def installed_code(system: System, name: str, copies: list[Installed]) -> DeviceCode:
-    """The copies as the judge takes them: one must run, with its kernels and its own bundles."""
+    """The copies as `will_run` takes them: one must run, with its kernels and its own bundles."""
     first, *others = (_code(system, name, copy) for copy in copies)
     return replace(first, rivals=tuple(others))
 
@@ -160,7 +160,7 @@ def _places(system: System) -> Iterator[list[str]]:
         yield from ([f"{root}/{lib}"] for lib in LIB_FOLDERS)
 
 
-def _in_folder(system: System, library: Library, folder: str) -> Installed | None:
+def _in_folder(system: System, library: KernelLibrary, folder: str) -> Installed | None:
     pattern = rf"(?:lib)?{library.file}(?:-[0-9a-f]{{8}})?(?:\.so[.0-9]*|\.dll)"
     names = [name for name in system.names(folder) if re.fullmatch(pattern, name)]
     file = _first(system, (f"{folder}/{name}" for name in reversed(names)))

@@ -35,35 +35,50 @@ def closure(
     `path` stands for LD_LIBRARY_PATH, and `last` is searched after the system's folders.
     """
     cache, libs = read_cache(system), _lib_names(system)
-    # A copy of a machine may lack its cache, which is then taken to be up to date.
-    defaults = configured_folders(system) if cache is None and not system.is_live else []
-    defaults += [f"{top}/{lib}" for lib in (*libs, "lib") for top in ("", "/usr")]
+    defaults = [*_default_folders(system, cache is not None, libs), *last]
     path = _expanded(";".join(path).split(";"), _origin(system, roots[0]), libs) if roots else []
-    found: dict[str, str | None] = {}
+    found: dict[str, str | None] = {_soname(system, root): root for root in roots}
     # An RPATH also serves what the file's libraries need. A RUNPATH turns it off and does not.
     queue: list[tuple[str, list[str]]] = [(root, []) for root in roots]
-    found.update((_soname(system, root), root) for root in roots)
     for file, inherited in queue:
         if (needs := read_needs(system.path(file))) is None:
             continue
-        origin, kind = _origin(system, file), _kind(system, file)
+        origin, wanted = _origin(system, file), _architecture(system, file)
         rpath, runpath = (_expanded(each, origin, libs) for each in (needs.rpath, needs.runpath))
         rpath = inherited if runpath else [*rpath, *inherited]
-        first = [*([] if runpath else rpath), *path, *runpath]
+        first = [*path, *runpath] if runpath else [*rpath, *path]
         for name in (each for each in needs.libraries if each not in found):
-            places = [f"{each}/{name}" for each in first]
-            places += [*(cache or {}).get(name, ()), *(f"{f}/{name}" for f in (*defaults, *last))]
-            places = _expanded([name], origin, libs) if "/" in name else places
-            place = found[name] = next((p for p in places if _suits(system, p, kind)), None)
+            if "/" in name:
+                places = _expanded([name], origin, libs)
+            else:
+                places = _search_order(name, first, cache or {}, defaults)
+            place = found[name] = next((p for p in places if _suits(system, p, wanted)), None)
             if place:
                 found.setdefault(_soname(system, place), place)
                 queue.append((place, rpath))
     return [file for file, _ in queue], [name for name, place in found.items() if not place]
 
 
+def _default_folders(system: System, has_cache: bool, libs: Sequence[str]) -> list[str]:
+    """A copy of a machine may lack its cache, which is then taken to be up to date."""
+    configured = [] if has_cache or system.is_live else configured_folders(system)
+    return [*configured, *(f"{top}/{lib}" for lib in (*libs, "lib") for top in ("", "/usr"))]
+
+
+def _search_order(
+    name: str, first: Iterable[str], cache: Mapping[str, list[str]], last: Iterable[str]
+) -> list[str]:
+    before, after = ([f"{folder}/{name}" for folder in each] for each in (first, last))
+    return [*before, *cache.get(name, ()), *after]
+
+
 def find_library(system: System, name: str) -> str | None:
     """The folder of ld.so.conf, of a ROCm or of AMD's pip packages that has this library."""
-    holds = (each for each in _other_folders(system) if _kind(system, f"{each}/{name}") is not None)
+    holds = (
+        each
+        for each in _other_folders(system)
+        if _architecture(system, f"{each}/{name}") is not None
+    )
     return next(holds, None)
 
 
@@ -119,12 +134,12 @@ def _soname(system: System, file: str) -> str:
     return needs.soname if needs else ""
 
 
-def _suits(system: System, path: str, kind: bytes | None) -> bool:
+def _suits(system: System, path: str, wanted: bytes | None) -> bool:
     """The loader passes over a library for another CPU, such as a 32-bit one."""
-    return _kind(system, path) in (kind or b"", b"")
+    return _architecture(system, path) in (wanted or b"", b"")
 
 
-def _kind(system: System, path: str) -> bytes | None:
+def _architecture(system: System, path: str) -> bytes | None:
     """An ELF file's word size and CPU. It is empty for another file, and None for no file."""
     with suppress(OSError):
         if (real := system.path(path)).is_file():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, cached_property, partial
+from functools import cache, partial
 
 from gfxctl.binary.model import DeviceCode
 from gfxctl.data.model import Measurement, Status
@@ -31,53 +31,41 @@ def installed_measurements(inputs: Inputs, warn: Warn) -> dict[str, Measurement]
                 "To read another installation, activate its environment or set ROCM_PATH.",
             )
         )
-    installed = cache(partial(_installed, inputs))  # the search reads many files
+    installed = cache(partial(_installed_runtime, inputs))  # the search reads many files
     return {
-        name: _Library(inputs, name, copies, installed, warn).measure
+        name: _measurement(inputs, name, copies, installed, warn)
         for name, copies in found.items()
         if copies
     }
 
 
-def _installed(inputs: Inputs) -> Runtime:
+def _installed_runtime(inputs: Inputs) -> Runtime:
     stated = choose_versions(inputs, inputs.config.versions).rocm
     is_given = stated.origin in ("flag", "environment")
     return installed_runtime(inputs.system, stated.version if is_given else None)
 
 
-class _Library:
-    def __init__(
-        self,
-        inputs: Inputs,
-        name: str,
-        copies: list[Installed],
-        installed: Callable[[], Runtime],
-        warn: Warn,
-    ) -> None:
-        self._inputs, self._name, self._copies, self._warn = inputs, name, copies, warn
-        self._installed = installed
+def _measurement(
+    inputs: Inputs, name: str, copies: list[Installed], installed: Callable[[], Runtime], warn: Warn
+) -> Measurement:
+    system, title = inputs.system, LIBRARIES[name].title
 
-    @cached_property
-    def _code(self) -> DeviceCode:
-        return installed_code(self._inputs.system, self._name, self._copies)
+    @cache
+    def read() -> tuple[DeviceCode, Runtime]:
+        code, pytorch = installed_code(system, name, copies), find_pytorch(system)
+        if pytorch and pytorch.is_rocm and pytorch.is_beside(code.input):
+            return code, pytorch_runtime(system, pytorch, installed())
+        return code, installed()
 
-    @cached_property
-    def _runtime(self) -> Runtime:
-        system, installed = self._inputs.system, self._installed()
-        pytorch = find_pytorch(system)
-        if pytorch and pytorch.is_rocm and pytorch.is_beside(self._code.input):
-            return pytorch_runtime(system, pytorch, installed)
-        return installed
-
-    def measure(self, target: Target) -> tuple[Status, str] | None:
+    def measure(target: Target) -> tuple[Status, str] | None:
         if target.processor == SPIRV:
             return None
-        title = LIBRARIES[self._name].title
-        answer = will_run(self._code, target, self._runtime, self._inputs.catalog)
-        path = answer.part or self._code.path
+        code, runtime = read()
+        answer = will_run(code, target, runtime, inputs.catalog)
+        path = answer.part or code.path
         if answer.runs is None:
             message = f"The data answers for {title} on {target}: {path} {answer.reason}."
-            self._warn(Notice("not-measured", message))
+            warn(Notice("not-measured", message))
             return None
         if not answer.runs:
             return "unsupported", f"In the installed {title}, {path} {answer.reason}."
@@ -85,3 +73,5 @@ class _Library:
             return "supported", f"The installed {title} has kernels, but {path} {answer.reason}."
         held = f"{target}, as {answer.only_as} only," if answer.only_as else target
         return "supported", f"The installed {title} has kernels for {held} in {path}."
+
+    return measure

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import cache
 
@@ -36,10 +36,10 @@ def will_run(code: DeviceCode, device: Target, runtime: Runtime, catalog: Catalo
     if code.rocm:
         own = code.rocm
         runtime = Runtime(own.version, runtime.os, own.is_debian, major=own.major)
-    answer = _alone(code, device, runtime, catalog)
+    answer = _one_file(code, device, runtime, catalog)
     if answer.runs is not False:
         for part in (each for each in code.requires if each.may_concern(device)):
-            other = _alone(part, device, runtime, catalog)
+            other = _one_file(part, device, runtime, catalog)
             if _rank(other) < _rank(answer):
                 answer = replace(other, part=part.path)
     for rival in code.rivals:
@@ -58,7 +58,7 @@ def built_for(targets: Iterable[Target]) -> DeviceCode:
     return holding("host", [frozenset(targets)])
 
 
-def _alone(code: DeviceCode, device: Target, runtime: Runtime, catalog: Catalog) -> Coverage:
+def _one_file(code: DeviceCode, device: Target, runtime: Runtime, catalog: Catalog) -> Coverage:
     need = _unmet_need(code, runtime, catalog)
     if need and need.extent == "none":
         return need
@@ -113,11 +113,8 @@ def _with_borrowed(code: DeviceCode, device: Target, runtime: Runtime) -> Device
         return code
     words = _borrowed().get(device.processor, "").split()
     others = {each.lstrip("*") for each in words if code.kind != "tensile" or each[0] == "*"}
-    bundles: Counter[Bundle] = Counter()
-    for bundle, count in code.bundles.items():
-        alike = (replace(t, processor=device.processor) for t in bundle if t.processor in others)
-        bundles[bundle.union(alike)] += count
-    return replace(code, bundles=bundles)
+    own = {t: replace(t, processor=device.processor) for t in code.held if t.processor in others}
+    return _with_bundles(code, lambda bundle: (*bundle, *(own.get(t, t) for t in bundle)))
 
 
 def as_loaded(code: DeviceCode, device: Target, runtime: Runtime, catalog: Catalog) -> Coverage:
@@ -131,50 +128,70 @@ def as_loaded(code: DeviceCode, device: Target, runtime: Runtime, catalog: Catal
     return answer
 
 
+def _features(code: DeviceCode, device: Target, catalog: Catalog) -> dict[str, str]:
+    """The file's targets and formats that not every release loads, and the ability each takes."""
+    held = {target.processor for target in code.held}
+    needs = {name: "generic" for name in held if device.processor in catalog.members.get(name, ())}
+    if SPIRV in held and device.processor != SPIRV:
+        needs[SPIRV] = "spirv"
+    return needs | {name: name for name in code.formats}
+
+
+def _without(code: DeviceCode, features: Collection[str]) -> DeviceCode:
+    """A bundle loses the targets among these, and everything if the file's format is among them."""
+    is_readable = code.formats.isdisjoint(features)
+    return _with_bundles(
+        code, lambda bundle: (t for t in bundle if is_readable and t.processor not in features)
+    )
+
+
+def _with_bundles(code: DeviceCode, change: Callable[[Bundle], Iterable[Target]]) -> DeviceCode:
+    bundles: Counter[Bundle] = Counter()
+    for bundle, count in code.bundles.items():
+        bundles[frozenset(change(bundle))] += count
+    return replace(code, bundles=bundles)
+
+
 def _at_release(
     code: DeviceCode, device: Target, runtime: Runtime, catalog: Catalog, answer: Coverage
 ) -> Coverage:
-    rocm, members, abilities = runtime.rocm, catalog.members, load_abilities(catalog)
-    held = {target.processor for bundle in code.bundles for target in bundle}
-    needs = {name: "generic" for name in held if device.processor in members.get(name, ())}
-    needs |= {SPIRV: "spirv"} if SPIRV in held - {device.processor} else {}
-    needs |= {name: name for name in code.formats}
-    can = {}
+    rocm, abilities = runtime.rocm, load_abilities(catalog)
+    needs, can = _features(code, device, catalog), {}
     for name, need in needs.items():
         # HIP picks from a bundle by its own table of members, which has had gaps.
         rules = [name, need] if code.is_bare else [f"{name}-on-{device.processor}", name, need]
         can[name] = _can(next((each for each in rules if each in abilities), need), rocm, catalog)
-    if can.get(SPIRV) and (runtime.is_debian or not _compiles(device, runtime, catalog)):
+    if can.get(SPIRV) and not _compiles_spirv(device, runtime, catalog):
         can[SPIRV] = False
     if not (lacking := [name for name in can if not can[name]]):
         return answer
-
-    def without(names: Collection[str]) -> Coverage:
-        bundles: Counter[Bundle] = Counter()
-        is_readable = code.formats.isdisjoint(names)
-        for bundle, count in code.bundles.items():
-            bundles[frozenset(t for t in bundle if is_readable and t.processor not in names)] += (
-                count
-            )
-        return coverage(replace(code, bundles=bundles), device, members)
-
     refused = [name for name in can if can[name] is False]
-    sure, hoped = without(lacking), without(refused)
+    sure = coverage(_without(code, lacking), device, catalog.members)
     if sure.bundles == answer.bundles:
         return sure
-    is_known = hoped.bundles == sure.bundles
-    parts = (needs[name].partition("-") for name in (refused if is_known else lacking))
+    is_known = coverage(_without(code, refused), device, catalog.members).bundles == sure.bundles
+    obstacles = [needs[name] for name in (refused if is_known else lacking)]
+    return _limited(sure, device, runtime, obstacles, is_known)
+
+
+def _limited(
+    sure: Coverage, device: Target, runtime: Runtime, obstacles: Iterable[str], is_known: bool
+) -> Coverage:
+    """`sure`, with the reason why the release does not load the rest of the device's code."""
+    parts = (name.partition("-") for name in obstacles)
     what = joined(sorted({_WORDS[kind].format(number) for kind, _, number in parts}), "or")
     verb = "cannot load" if is_known else "is not known to load"
     where = " in some bundles" if sure.bundles else ""
     whose = "Debian's " if runtime.is_debian else ""
-    after = f"{where} only as {what}, which {whose}ROCm {rocm} {verb}"
+    after = f"{where} only as {what}, which {whose}ROCm {runtime.rocm} {verb}"
     found = about(sure.extent if is_known else "unknown", "has code for", device, after)
     return replace(found, bundles=sure.bundles, is_most=sure.is_most, need="needs another ROCm")
 
 
-def _compiles(device: Target, runtime: Runtime, catalog: Catalog) -> bool:
-    """SPIR-V is compiled as it is loaded."""
+def _compiles_spirv(device: Target, runtime: Runtime, catalog: Catalog) -> bool:
+    """SPIR-V is compiled as it is loaded. Debian's build cannot load it."""
+    if runtime.is_debian:
+        return False
     assert runtime.rocm is not None
     resolver = Resolver(catalog, Versions(runtime.rocm, os=runtime.os or "linux"))
     return resolver.verdict(Question(COMPILER), Target(device.processor)).status != "unsupported"
