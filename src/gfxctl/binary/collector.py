@@ -1,4 +1,4 @@
-"""What one input has yielded so far. The files of a kernel folder become one entry."""
+"""Collect the device code of one input. The files of a kernel folder become one entry."""
 
 from __future__ import annotations
 
@@ -27,6 +27,7 @@ _HINTS = {
     "kernel-file-invalid": "Reinstall the package that owns it.",
     "several-images": "Leave one out with --ignore and its name.",
 }
+_BY_NAME = "holds no device code, so only its name speaks for its target"
 _LINKS = "links to nothing, or to what is read under its own name"
 LINK = File(ignored=_LINKS)
 _LOST = File(unreadable("is a hard link to a file that its archive lacks"))
@@ -44,7 +45,7 @@ class Collector:
         self._inside_images = aotriton.folder_of(f"{folder_name}/")
         self._top = Package("folder", given, "")
         self._folders: dict[tuple[Package, str, type], KernelFolder] = {}
-        self._complaints: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        self._warnings: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self.files: list[DeviceCode] = []
         self.marks: list[Mark] = []
         self._subfolders: dict[tuple[Package, str], set[str]] = defaultdict(set)
@@ -55,13 +56,13 @@ class Collector:
         """Record one file, and all that is inside it."""
         package, code = package or self._top, file.code
         if file.inside is not None:
-            self._add_folder(
-                name, file.inside, self._package("archive", name, file.inside, package)
-            )
+            self._add_tree("archive", name, file.inside, package)
         if is_mark(name):
             text = (file.document or b"").decode(errors="replace")
             self.marks.append(Mark(package, package.inner(name), text))
-        is_claimed = self._add_tensile(name, code, package) or self._add_image(name, file, package)
+        is_claimed = self._add_tensile(name, code, package) or self._add_aotriton(
+            name, file, package
+        )
         if code and (not is_claimed or code.state == "unknown"):
             self.files.append(replace(code, input=self.given, name=name, package=package))
             if code.kind == "host" or ids.from_file_name(package.inner(name)):
@@ -71,9 +72,8 @@ class Collector:
         elif not code or code.state != "unknown":
             self.read += 1
         if file is MISNAMED:
-            self._complain(
-                "not-a-binary", name, "is named like a binary but holds text, and was skipped"
-            )
+            why = "is named like a binary but holds text, and was skipped"
+            self._warnings["not-a-binary"].append((name, why))
 
     def add_subfolder(self, name: str, package: Package | None = None) -> None:
         """Even an empty one counts, if it is named for a GPU."""
@@ -84,28 +84,22 @@ class Collector:
     def add_images(self, name: str, images: list[Image], outer: Package | None = None) -> None:
         if images[1:]:
             names = some([image.name for image in images])
-            self._complain(
-                "several-images", name, f"holds {len(images)} images, and all are audited: {names}"
-            )
+            why = f"holds {len(images)} images, and all are audited: {names}"
+            self._warnings["several-images"].append((name, why))
         for image in images:
             place = join(name, image.name)
             if isinstance(image.root, Refused):
                 self.add(place, File(unreadable(str(image.root))), outer)
             else:
-                self._add_folder(
-                    place, image.root, self._package("image", place, image.root, outer)
-                )
+                self._add_tree("image", place, image.root, outer or self._top)
 
     def skip(self, name: str, why: str) -> None:
         self.ignored[_LINKS] += 1
-        self._complain("link-skipped", name, f"{why}, and was skipped")
+        self._warnings["link-skipped"].append((name, f"{why}, and was skipped"))
 
-    def _package(
-        self, kind: PackageKind, name: str, root: Folder, outer: Package | None
-    ) -> Package:
-        return Package(kind, self.given, name, outer or self._top, partial(_archives_in, root))
-
-    def _add_folder(self, outer: str, root: Folder, package: Package) -> None:
+    def _add_tree(self, kind: PackageKind, outer: str, root: Folder, holder: Package) -> None:
+        """The content of the archive or image that is named `outer`."""
+        package = Package(kind, self.given, outer, holder, partial(_archives_in, root))
         pending = [("", root)]
         while pending:
             path, folder = pending.pop()
@@ -133,9 +127,6 @@ class Collector:
                     node = target
                 self.add(join(outer, inner), node, package)
 
-    def _complain(self, code: str, name: str, why: str) -> None:
-        self._complaints[code].append((name, why))
-
     def _folder(self, kind: type[_Kind], folder: str, name: str, package: Package) -> _Kind:
         """The kernel folder that a file is in, which may start outside the file's own archive."""
         while package.outer and len(package.name) > len(folder):
@@ -144,11 +135,8 @@ class Collector:
             package.paths.add(package.inner(name))
         return cast("_Kind", self._folders.setdefault((package, folder, kind), kind()))
 
-    def _by_name(self, name: str) -> None:
-        why = "holds no device code, so only its name speaks for its target"
-        self._complain("kernel-file-invalid", name, why)
-
     def _add_tensile(self, name: str, code: DeviceCode | None, package: Package) -> bool:
+        """Whether the file is one of a Tensile folder's, and now counts as a part of that."""
         if not (is_table := tensile.is_table(name)) and not tensile.is_code(name):
             return False
         folder = self._folder(tensile.TensileFolder, tensile.folder_of(name), name, package)
@@ -157,10 +145,10 @@ class Collector:
             return code is None
         folder.add_code(name, code)
         if code is None:
-            self._by_name(name)
+            self._warnings["kernel-file-invalid"].append((name, _BY_NAME))
         return True
 
-    def _add_image(self, name: str, file: File, package: Package) -> bool:
+    def _add_aotriton(self, name: str, file: File, package: Package) -> bool:
         code = file.code
         is_image = code is not None and code.kind == "aotriton"
         if not is_image and not name.endswith((".aks2", ".zip")):
@@ -172,12 +160,12 @@ class Collector:
         if code and is_image:
             folder.targets.update(code.targets)
         elif file.inside and not code:
-            pass  # a zip file of images, each of which has spoken
+            pass  # a zip file of images, which were added one by one
         elif named:
             folder.targets.add(named)
             if code is None:
                 folder.named_only.add(named.processor)
-                self._by_name(name)
+                self._warnings["kernel-file-invalid"].append((name, _BY_NAME))
         else:
             folder.has_unread_family = True
         return True
@@ -190,7 +178,7 @@ class Collector:
 
     def warnings(self) -> list[Notice]:
         notices = []
-        for code, found in self._complaints.items():
+        for code, found in self._warnings.items():
             hint = _HINTS.get(code)
             for name, why in sorted(found)[:_SHOWN]:
                 path = quoted(join(self.given, name), 400)
@@ -213,9 +201,8 @@ def _holds(root: Folder, path: str) -> bool:
 
 def _archives_in(root: Folder, path: str) -> dict[str, DeviceCode]:
     """The kpack archives in a folder, by name."""
-    folder = find(root, path)
-    names = (
-        [name for name in folder if name.endswith(".kpack")] if isinstance(folder, Folder) else []
-    )
+    if not isinstance(folder := find(root, path), Folder):
+        return {}
+    names = (name for name in folder if name.endswith(".kpack"))
     files = {name: find(root, posixpath.join(path, name)) for name in names}
     return {name: f.code for name, f in files.items() if isinstance(f, File) and f.code}

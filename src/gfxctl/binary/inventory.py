@@ -27,13 +27,9 @@ from gfxctl.wording import quoted
 _LEADS_TO = {errno.ELOOP: "a loop", errno.ENOENT: "nothing", errno.ENOTDIR: "nothing"}
 
 
-def _silent(name: str, size: int) -> None:
-    pass
-
-
 def take_inventory(
     paths: Iterable[str | Path],
-    progress: Progress = _silent,
+    progress: Progress = lambda name, size: None,
     resolve: Resolve = real_path,
     is_wanted: Callable[[str], bool] | None = None,
 ) -> Inventory:

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from gfxctl.binary import ids
@@ -36,23 +36,18 @@ def with_kpacks(files: Sequence[DeviceCode], resolve: Resolve) -> Iterator[Devic
             elsewhere[folder].append((code.package, name, code))
     on_disk = cache(lambda folder: _archives_in(folder, resolve))
 
-    def supplied(library: DeviceCode, reference: KpackReference, own: Package) -> DeviceCode:
-        def beside(folder: str) -> _Archives:
-            there = elsewhere.get(folder, ())
-            found = {name: code for other, name, code in there if own.goes_with(other)}
-            return {**found, **own.archives_in(folder)}
-
-        matches = list(_matches(library.member, reference, beside))
-        if library.on_disk:
-            matches += _matches(library.on_disk.as_posix(), reference, on_disk)
-        return _supplied(library, reference, matches)
+    def beside(own: Package, folder: str) -> _Archives:
+        there = elsewhere.get(folder, ())
+        found = {name: code for other, name, code in there if own.goes_with(other)}
+        return {**found, **own.archives_in(folder)}
 
     for code in files:
-        yield (
-            supplied(code, code.reference, code.package)
-            if code.reference and code.package
-            else code
-        )
+        if (reference := code.reference) and code.package:
+            matches = list(_matches(code.member, reference, partial(beside, code.package)))
+            if code.on_disk:
+                matches += _matches(code.on_disk.as_posix(), reference, on_disk)
+            code = _supplied(code, reference, matches)
+        yield code
 
 
 def _archives_in(folder: str, resolve: Resolve) -> _Archives:
@@ -61,7 +56,7 @@ def _archives_in(folder: str, resolve: Resolve) -> _Archives:
         for path in sorted(resolve(Path(folder)).iterdir()):
             with suppress(FileNotFoundError):  # a broken link
                 if path.suffix == ".kpack" and (real := resolve(path)).is_file():
-                    found[path.name] = visit_file(real, path.name, lambda name, size: None).code
+                    found[path.name] = visit_file(real, path.name).code
     except (OSError, ValueError):
         return {}
     return {name: code for name, code in found.items() if code}
@@ -88,9 +83,8 @@ def _supplied(
 ) -> DeviceCode:
     where = f"keeps its code in {quoted(reference.search_paths[0], 200)}"
     if not matches:
-        return replace(
-            library, note=f"{where}, and no such archive was found", archive_missing=True
-        )
+        note = f"{where}, and no such archive was found"
+        return replace(library, note=note, archive_missing=True)
     found: dict[int, set[Target]] = {index: set() for index in reference.indexes}
     first: dict[Target, FirstArchive] = {}
     for match, archive in matches:

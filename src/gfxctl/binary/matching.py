@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Literal
 
-from gfxctl.binary.model import Bundle, DeviceCode, ordered
+from gfxctl.binary.model import KERNEL_FOLDERS, Bundle, DeviceCode, ordered
 from gfxctl.target import SPIRV, Target
 
 # Every processor that is known, with its members if it is a generic target.
@@ -42,15 +42,19 @@ def about(extent: Extent, before: str, device: Target, after: str = "") -> Cover
     return Coverage(extent, f"{before} {device}{after}", around=(before, after))
 
 
+def cannot_tell(code: DeviceCode) -> Coverage:
+    return Coverage("unknown", code.note or "cannot be read")
+
+
 def coverage(code: DeviceCode, device: Target, members: Members) -> Coverage:
     """A device that states no xnack is taken to have it off, as it is without HSA_XNACK=1."""
     if not code.bundles:
-        return Coverage("unknown", code.note or "cannot be read")
+        return cannot_tell(code)
     states = [
         Target(device.processor, sramecc, xnack)
         for xnack, sramecc in product(_choices(device.xnack), _choices(device.sramecc))
     ]
-    by_name = code.kind in ("tensile", "aotriton")
+    by_name = code.kind in KERNEL_FOLDERS
     answers = {
         state: [(_runs(bundle, state, members, by_name), n) for bundle, n in code.bundles.items()]
         for state in states
@@ -61,22 +65,29 @@ def coverage(code: DeviceCode, device: Target, members: Members) -> Coverage:
     total = code.bundle_count
     # An unreadable part of a folder can only add targets; that of a file may lack them.
     if code.state == "unknown" and not (by_name and sure[best] == total):
-        return Coverage("unknown", code.note or "cannot be read")
+        return cannot_tell(code)
     if sure[best] == total:
-        return Coverage(
-            "all", f"has code for {device}", _condition(device, best, sure, total), bundles=total
-        )
+        only_as = _condition(device, best, sure, total)
+        return Coverage("all", f"has code for {device}", only_as, bundles=total)
     if any(all(runs is not False for runs, _ in answers[state]) for state in usual):
         return about("unknown", "has generic code, which is not known to load on", device)
+    return _less_than_all(code, device, sure[best])
+
+
+def _less_than_all(code: DeviceCode, device: Target, count: int) -> Coverage:
     if code.kind == "data":
         return about("unknown", "has no code for", device, " among the code objects in its data")
-    if not sure[best]:
-        return about("none", "has no code for", device, _near(code, device))
+    total = code.bundle_count
+    if not count:
+        near = ordered(held for held in code.held if held.processor == device.processor)
+        only = f", only for {' and '.join(map(str, near))}" if near else ""
+        return about("none", "has no code for", device, only)
     if code.kind == "tensile":
         some = about("some", "has only an index or only code objects for", device)
     else:
-        some = about("some", "has code for", device, f" in only {sure[best]} of {total} bundles")
-    return replace(some, bundles=sure[best], is_most=not by_name and 2 * sure[best] >= total)
+        some = about("some", "has code for", device, f" in only {count} of {total} bundles")
+    is_most = code.kind not in KERNEL_FOLDERS and 2 * count >= total
+    return replace(some, bundles=count, is_most=is_most)
 
 
 def _choices(setting: bool | None) -> tuple[bool, ...]:
@@ -94,18 +105,22 @@ def _runs(bundle: Bundle, device: Target, members: Members, by_name: bool) -> bo
         if held.processor == device.processor:
             return True
         if held.is_generic and not device.is_generic and device.processor != SPIRV:
-            if device.processor in members.get(held.processor, ()):
-                if not by_name:
-                    return True
-                unsure = True  # these libraries ask for files by the device's own name
-            elif device.processor not in members:
-                unsure = True
-            elif held.processor not in members:
-                unsure = unsure or not any(device.processor in group for group in members.values())
+            is_member = _is_member(device.processor, held.processor, members)
+            if is_member and not by_name:  # kernel folders are asked for the device's own name
+                return True
+            unsure = unsure or is_member is not False
     if group := members.get(device.processor):
         each = (_runs(bundle, replace(device, processor=name), members, by_name) for name in group)
         return all(each)
     return None if unsure else False
+
+
+def _is_member(processor: str, generic: str, members: Members) -> bool | None:
+    """A processor that is known to be in one generic target is in no other."""
+    if processor in members.get(generic, ()):
+        return True
+    is_placed = generic in members or any(processor in group for group in members.values())
+    return False if processor in members and is_placed else None
 
 
 def _condition(device: Target, best: Target, sure: dict[Target, int], total: int) -> Target | None:
@@ -116,8 +131,3 @@ def _condition(device: Target, best: Target, sure: dict[Target, int], total: int
     xnack = best.xnack if matters(replace(best, xnack=not best.xnack)) else device.xnack
     needed = Target(device.processor, sramecc, xnack)
     return needed if needed != device else None
-
-
-def _near(code: DeviceCode, device: Target) -> str:
-    held = ordered(t for t in frozenset().union(*code.bundles) if t.processor == device.processor)
-    return f", only for {' and '.join(map(str, held))}" if held else ""

@@ -25,6 +25,7 @@ Kind = Literal[
     "aotriton",  # a folder, or one image file
     "other",  # it could not be read
 ]
+KERNEL_FOLDERS = ("tensile", "aotriton")  # the kinds from which a library loads files by name
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,7 @@ class Reader:
 
     def window(self, offset: int, size: int, what: str) -> Reader:
         self.check(offset, size, what)
-        return _Window(self, offset, size)
+        return Window(self, offset, size)
 
     def rest(self, offset: int) -> Reader:
         return self.window(offset, self.size - offset, "its data")
@@ -61,7 +61,7 @@ class Reader:
         """Compare the bytes with their checksum, where the container keeps one."""
 
 
-class _Window(Reader):
+class Window(Reader):
     def __init__(self, whole: Reader, start: int, size: int) -> None:
         self._whole, self._start, self.size, self.seeking = whole, start, size, whole.seeking
 
@@ -154,9 +154,6 @@ class Stream(io.RawIOBase):
     def __init__(self, reader: Reader, what: str = "its data") -> None:
         self._reader, self._what, self._at = reader, what, 0
 
-    def readable(self) -> bool:
-        return True
-
     def seekable(self) -> bool:
         return True
 
@@ -178,11 +175,6 @@ class Stream(io.RawIOBase):
         data = self._reader.peek(self._at, count) if count > 0 else b""
         self._at += len(data)
         return data
-
-    def readinto(self, buffer: Any) -> int:
-        data = self.read(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
 
 
 def skip_zeros(reader: Reader, offset: int) -> int:

@@ -55,14 +55,16 @@ _WIPED = File(unreadable("is a program that starts with zeros"))
 MISNAMED = File(ignored="named like a library, but short texts")
 
 
-def visit_file(path: Path, name: str, progress: Progress) -> File:
+def visit_file(path: Path, name: str, progress: Progress = lambda name, size: None) -> File:
     """An empty `name` is a file that the user named."""
     progress(name, 0)
     try:
         with path.open("rb") as file:
             status = os.fstat(file.fileno())
             reader = FileReader(file, status.st_size)
-            found = _Visitor(Budget(reader.size), progress).read(reader, name, 0, name or path.name)
+            found = _FileInspector(Budget(reader.size), progress).read(
+                reader, name, 0, name or path.name
+            )
             head = reader.peek(0, formats.HEAD_BYTES) if found is _OTHER else b""
             if formats.is_wiped_program(name, status.st_mode, head):
                 found = _WIPED
@@ -73,7 +75,7 @@ def visit_file(path: Path, name: str, progress: Progress) -> File:
     return found._replace(code=replace(found.code, on_disk=path)) if found.code else found
 
 
-class _Visitor:
+class _FileInspector:
     def __init__(self, budget: Budget, progress: Progress) -> None:
         self._budget, self._progress = budget, progress
 
@@ -125,19 +127,23 @@ class _Visitor:
             self._budget.check(cost)
             if (start := formats.script_payload(reader)) is not None:
                 return self._read_payload(reader, start, name, depth, file_name)
-            return self._pass_over(reader, name)
-        self._budget.check(cost)
+            return _pass_over(reader, name)
         self._budget.spend(cost)
-        if not isinstance(found, ArchiveFormat):
-            if found != "kpack" and formats.expected(name or file_name) == "archive":
-                raise Refused(_NOT_AN_ARCHIVE)
-            with self._seekable(reader) as content:
-                code = read_code(found, content, name, file_name, self._budget)
-                # A library was inflated on the way to its section table, so this is nearly free.
-                # Kernel folders are most of a PyTorch wheel, and only their files' heads are read.
-                if (found != "aks2" and not tensile.is_code(name)) or _is_small(reader):
-                    reader.verify()
-            return File(code) if code else _WITHOUT_CODE
+        if isinstance(found, ArchiveFormat):
+            return self._read_archive(reader, found, name, depth, file_name)
+        if found != "kpack" and formats.expected(name or file_name) == "archive":
+            raise Refused(_NOT_AN_ARCHIVE)
+        with _seekable(reader) as content:
+            code = read_code(found, content, name, file_name, self._budget)
+            # A library was inflated on the way to its section table, so this is nearly free.
+            # Kernel folders are most of a PyTorch wheel, and only their files' heads are read.
+            if (found != "aks2" and not tensile.is_code(name)) or reader.size <= _ALWAYS_VERIFIED:
+                reader.verify()
+        return File(code) if code else _WITHOUT_CODE
+
+    def _read_archive(
+        self, reader: Reader, found: ArchiveFormat, name: str, depth: int, file_name: str
+    ) -> File:
         if found.holds == "unread":
             raise Refused(f"is {found.title}, which gfxctl does not read")
         if depth >= NESTING:
@@ -149,22 +155,15 @@ class _Visitor:
         if found == TAR:
             members = archives.tar_members(reader, self._budget)
             return self._read_all(members, name, depth, reader.verify)
-        with self._seekable(reader) as content:
+        with _seekable(reader) as content:
             read = self._read_zip if found.name == "zip" else self._read_ar
             file = read(content, name, depth)
-            if _is_small(reader) or found.name == "ar":
+            if reader.size <= _ALWAYS_VERIFIED or found.name == "ar":
                 reader.verify()
         has_files = any(each.startswith(("pkg-", "data.tar")) for each in file.inside or ())
         if file_name.endswith((".conda", ".deb")) and not (file.code or has_files):
             raise Refused("is a package without the member that holds its files")
         return file
-
-    def _seekable(self, reader: Reader) -> AbstractContextManager[Reader]:
-        """The same bytes, for a format whose tables point back and forth."""
-        is_cheap = reader.seeking == "free" or reader.size <= CHUNK
-        if is_cheap or (reader.seeking == "slow" and reader.size > IN_MEMORY):
-            return nullcontext(reader)
-        return spooled(Stream(reader).read, reader.size)
 
     def _read_payload(
         self, script: Reader, start: int, name: str, depth: int, file_name: str
@@ -174,36 +173,6 @@ class _Visitor:
         file = self._read(payload, name, depth + 1, file_name)
         script.verify()
         return file
-
-    def _pass_over(self, reader: Reader, name: str) -> File:
-        """Most files are in no known format, but damage must not hide a library among them."""
-        expected = formats.expected(name) if name else "binary"
-        if expected is None and not images.may_be_part(name):
-            if _is_worth_verifying(name, reader.size):
-                reader.verify()
-            return _OTHER
-        head = reader.peek(0, _EMPTY_TAR_BYTES + 1)
-        if 0 < len(head) <= _EMPTY_TAR_BYTES and skip_zeros(reader, 0) == len(head):
-            return File(unreadable("holds only zeros"), inside=Folder(), is_unfinished=True)
-        if expected is None or (expected == "library" and formats.is_other_library(head)):
-            return _OTHER
-        if formats.is_lfs_pointer(head):
-            raise Refused("is a Git LFS pointer, whose content `git lfs pull` fetches")
-        # An index may be YAML, and so start as JSON does.
-        if formats.is_web_page(head) and not (expected == "index" and head.startswith(b"{")):
-            raise Refused("holds a web page or an error message, as a failed download does")
-        is_note = len(head) < _EMPTY_TAR_BYTES and formats.is_text(head)
-        if expected == "library" and is_note:
-            return MISNAMED
-        if (
-            expected == "object"
-            or (expected == "index" and head)
-            or (expected in ("piece", "disk") and is_note)
-        ):
-            if _is_worth_verifying(name, reader.size):
-                reader.verify()
-            return _OTHER
-        raise Refused(_UNREAD.get(expected, _NOT_A_BINARY) if head else "is empty")
 
     def _read_member(self, member: Member, outer: str, depth: int) -> Node:
         if not callable(member.content):
@@ -227,19 +196,14 @@ class _Visitor:
             return File(unreadable(str(refusal)))
 
     def _read_all(
-        self,
-        members: Iterable[Member],
-        outer: str,
-        depth: int,
-        verify: Callable[[], None] = lambda: None,
-        read: Callable[[Member, str, int], Node] | None = None,
+        self, members: Iterable[Member], outer: str, depth: int, verify: Callable[[], None]
     ) -> File:
         """An archive that is damaged part of the way keeps what came before."""
         inside, count = Folder(), self._budget.count_member
         try:
             for member in members:
                 count(len(member.name))
-                put(inside, member.name, (read or self._read_member)(member, outer, depth), count)
+                put(inside, member.name, self._read_member(member, outer, depth), count)
             verify()
         except Refused as refusal:
             is_unfinished = isinstance(refusal, Unfinished)
@@ -264,7 +228,8 @@ class _Visitor:
             except BaseException:
                 self._budget.stopped = True
                 raise
-        return self._read_all(members, outer, depth, verify, lambda member, *_: done[id(member)])
+        read = (member._replace(content=done[id(member)]) for member in members)
+        return self._read_all(read, outer, depth, verify)
 
     def _read_ar(self, reader: Reader, outer: str, depth: int) -> File:
         """A static library is one file whose bundles are those of its objects."""
@@ -312,7 +277,7 @@ class _Visitor:
         if found == TAR:
             file = self._read(content, name, depth, file_name)
         elif found is None and formats.script_payload(content) is None:
-            file = self._pass_over(content, name)
+            file = _pass_over(content, name)
             if file.is_unfinished:  # these zeros were packed on purpose: an empty tar archive
                 file = File(inside=Folder())
         elif content.seeking == "slow":  # a single file, whose size is known only at its end
@@ -327,12 +292,47 @@ class _Visitor:
         return file._replace(is_compressed=True) if file.inside is not None else file
 
 
+def _seekable(reader: Reader) -> AbstractContextManager[Reader]:
+    """The same bytes, for a format whose tables point back and forth."""
+    is_cheap = reader.seeking == "free" or reader.size <= CHUNK
+    if is_cheap or (reader.seeking == "slow" and reader.size > IN_MEMORY):
+        return nullcontext(reader)
+    return spooled(Stream(reader).read, reader.size)
+
+
+def _pass_over(reader: Reader, name: str) -> File:
+    """Most files are in no known format, but damage must not hide a library among them."""
+    expected = formats.expected(name) if name else "binary"
+    if expected or images.may_be_part(name):
+        head = reader.peek(0, _EMPTY_TAR_BYTES + 1)
+        if 0 < len(head) <= _EMPTY_TAR_BYTES and skip_zeros(reader, 0) == len(head):
+            return File(unreadable("holds only zeros"), inside=Folder(), is_unfinished=True)
+        if expected is None or (expected == "library" and formats.is_other_library(head)):
+            return _OTHER
+        _refuse_damaged(expected, head)
+        if expected == "library":
+            return MISNAMED
+    if _is_worth_verifying(name, reader.size):
+        reader.verify()
+    return _OTHER
+
+
+def _refuse_damaged(expected: str, head: bytes) -> None:
+    """Refuse a file that is not what its name promises, unless harmless files have such names."""
+    if formats.is_lfs_pointer(head):
+        raise Refused("is a Git LFS pointer, whose content `git lfs pull` fetches")
+    # An index may be YAML, and so start as JSON does.
+    if formats.is_web_page(head) and not (expected == "index" and head.startswith(b"{")):
+        raise Refused("holds a web page or an error message, as a failed download does")
+    if expected == "object" or (expected == "index" and head):
+        return
+    is_short_text = len(head) < _EMPTY_TAR_BYTES and formats.is_text(head)
+    if not (is_short_text and expected in ("library", "piece", "disk")):
+        raise Refused(_UNREAD.get(expected, _NOT_A_BINARY) if head else "is empty")
+
+
 def _is_worth_verifying(name: str, size: int) -> bool:
     """Whether a file in no known format is inflated to its checksum, as it may be damaged code."""
     if name.endswith(_SOURCES):
         return size <= formats.HEAD_BYTES
     return size <= _ALWAYS_VERIFIED or "." not in name.rpartition("/")[2]
-
-
-def _is_small(reader: Reader) -> bool:
-    return reader.size <= _ALWAYS_VERIFIED

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gfxctl.errors import Notice
@@ -33,10 +32,3 @@ def live_fleet(system: System) -> Fleet:
     from gfxctl.host.detect import detect_machine
 
     return Fleet((detect_machine(system),))
-
-
-def saved_fleet(paths: Sequence[str]) -> Fleet:
-    from gfxctl.host.cluster.saved import read_saved
-
-    saved = read_saved(paths)
-    return Fleet(saved.machines, True, tuple(saved.broken))

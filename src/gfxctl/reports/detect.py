@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import TypeVar
 
 from gfxctl.data import chips
@@ -119,20 +119,8 @@ def _read_failed(machine: Machine) -> bool:
 
 
 def _node(machine: Machine) -> Node:
-    return Node(
-        machine.name or "",
-        machine.source,
-        machine.hostname,
-        machine.targets,
-        machine.rocm_version,
-        machine.rocm_path,
-        machine.complete,
-        machine.gpus,
-        machine.os,
-        machine.kernel_version,
-        machine.driver_version,
-        machine.pytorch_version,
-    )
+    facts = {each.name: getattr(machine, each.name) for each in fields(Node)}
+    return Node(**facts | {"name": machine.name or ""})
 
 
 def _groups(machines: Sequence[Machine]) -> tuple[NodeGroup, ...]:

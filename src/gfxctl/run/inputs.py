@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final, NamedTuple
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import parse_os
 from gfxctl.errors import contradiction
-from gfxctl.host.fleet import Fleet, live_fleet, saved_fleet
+from gfxctl.host.fleet import Fleet, live_fleet
 from gfxctl.host.system import System
 from gfxctl.run.config.keys import Config
 from gfxctl.run.config.reading import config_places, find_config, load_config
@@ -66,7 +66,11 @@ class Inputs:
         """The saved machines under --from, else this one."""
         if self._whole:
             return self._nodes or self._whole.fleet
-        return saved_fleet(self.options.saved) if self.options.saved else live_fleet(self.system)
+        if not self.options.saved:
+            return live_fleet(self.system)
+        from gfxctl.host.cluster.saved import read_saved
+
+        return read_saved(self.options.saved)
 
     @cached_property
     def rocm(self) -> "RocmInstall | None":

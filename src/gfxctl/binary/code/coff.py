@@ -12,6 +12,7 @@ from gfxctl.binary.code.elf import Section, check_section_count
 from gfxctl.binary.limits import ID_BYTES, Refused
 from gfxctl.binary.readers import Reader
 
+_HEADER = "<2xH4xIIH2x"
 _SECTION_BYTES = 40
 _PE32_PLUS = 0x20B
 _IMPORTS = 120  # where its optional header has the import table's address
@@ -58,9 +59,7 @@ def coff_sections(reader: Reader, wanted: Callable[[str], bool]) -> list[Section
         table, strings = 56, symbols + 20 * symbol_count
     else:
         start = reader.unpack("<I", 60, "the DOS header")[0] + 4 if is_image else 0
-        count, symbols, symbol_count, optional = reader.unpack(
-            "<2xH4xIIH2x", start, "the COFF header"
-        )
+        count, symbols, symbol_count, optional = reader.unpack(_HEADER, start, "the COFF header")
         table, strings = start + 20 + optional, symbols + 18 * symbol_count
     entries = reader.read(table, count * _SECTION_BYTES, "the section table")
     long_names, found = b"", []

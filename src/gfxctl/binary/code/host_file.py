@@ -82,29 +82,9 @@ def _read_sections(sections: list[Section], file: Reader, budget: Budget) -> Dev
     if _KPACK in by_name:
         reference = read_reference(by_name[_KPACK], by_name.get(_WRAPPERS))
         return DeviceCode("host", state="external", reference=reference)
-
-    bundles: Counter[Bundle] = Counter()
-    relocatable, formats = set(), frozenset[str]()
-    for name, data in stored:
-        if name == _FATBIN:
-            row = read_bundles(data, budget)
-            # -fgpu-rdc also has more wrappers than bundles, but leaves no gap.
-            wrappers = by_name[_WRAPPERS].size // _WRAPPER_BYTES if _WRAPPERS in by_name else 0
-            if row.has_gap and 0 < len(row.found) < wrappers:
-                raise Refused(
-                    f"is corrupt: it has zeros in place of some of its {wrappers} bundles"
-                )
-            bundles.update(row.found)
-            formats |= row.formats
-        elif name == _OFFLOADING:
-            bundles.update(read_offload_binaries(data))
-        elif name.startswith(_RDC) and (text := ids.after_triple(name)) is not None and data.size:
-            relocatable.add(ids.from_target_id(text))
-    if relocatable:
-        bundles[frozenset(relocatable)] += 1
-    if bundles:
-        return DeviceCode("host", bundles, formats=formats)
-
+    wrappers = by_name[_WRAPPERS].size // _WRAPPER_BYTES if _WRAPPERS in by_name else 0
+    if code := _registered(stored, wrappers, budget):
+        return code
     names = {section.name for section in sections}
     if ".text" in names and ".text" not in by_name and _WRAPPERS not in by_name:
         return None  # separate debug information keeps the sections' names and none of their bytes
@@ -115,6 +95,30 @@ def _read_sections(sections: list[Section], file: Reader, budget: Budget) -> Dev
         return DeviceCode("host", state="external", note=note)
     found = [search(data, budget) for name, data in stored if name in _DATA]
     return _data([bundle for bundles, loose, _ in found for bundle in bundles + loose])
+
+
+def _registered(
+    stored: list[tuple[str, Reader]], wrappers: int, budget: Budget
+) -> DeviceCode | None:
+    """The code in the sections that clang writes for the runtime or the linker."""
+    bundles: Counter[Bundle] = Counter()
+    relocatable, formats = set(), frozenset[str]()
+    for name, data in stored:
+        if name == _FATBIN:
+            row = read_bundles(data, budget)
+            # -fgpu-rdc also has more wrappers than bundles, but leaves no gap.
+            if row.has_gap and 0 < len(row.found) < wrappers:
+                lost = f"some of its {wrappers} bundles"
+                raise Refused(f"is corrupt: it has zeros in place of {lost}")
+            bundles.update(row.found)
+            formats |= row.formats
+        elif name == _OFFLOADING:
+            bundles.update(read_offload_binaries(data))
+        elif name.startswith(_RDC) and (text := ids.after_triple(name)) is not None and data.size:
+            relocatable.add(ids.from_target_id(text))
+    if relocatable:
+        bundles[frozenset(relocatable)] += 1
+    return DeviceCode("host", bundles, formats=formats) if bundles else None
 
 
 def _data(found: list[Bundle]) -> DeviceCode | None:

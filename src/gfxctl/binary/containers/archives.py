@@ -23,6 +23,7 @@ _STORED, _DEFLATED, _LZMA = 0, 8, 14
 _STREAMS: dict[int, Method] = {_DEFLATED: "deflate", 12: "bzip2", 93: "zstd", 95: "xz"}
 _BLOCK = 512
 _RECORD, _LARGEST_RECORD = 20 * _BLOCK, 8192 * _BLOCK
+_FIRST_AR_MEMBER = 68  # after the magic and one header
 _JOINED = "it is damaged, or it is several archives in a row"
 
 
@@ -183,12 +184,8 @@ def tar_members(reader: Reader, budget: Budget) -> Iterator[Member]:
             yield Member(name, partial(spooled, pull, entry.size), entry.size)
         else:
             place = reader, entry.offset_data, entry.size
-            yield Member(
-                name,
-                partial(whole, *place),
-                skim=partial(_skim_tar_member, *place),
-                mode=entry.mode,
-            )
+            skim = partial(_skim_tar_member, *place)
+            yield Member(name, partial(whole, *place), skim=skim, mode=entry.mode)
         # tarfile takes a bad or missing header for the end of the archive.
         block = reader.peek(end, _BLOCK)
         if not block:
@@ -217,15 +214,21 @@ def _expect_tar_end(reader: Reader, end: int, last: str) -> None:
         raise Unfinished(f"is incomplete: it has only zeros after {quoted(last, 200)}")
 
 
+def _ar_headers(reader: Reader) -> Iterator[tuple[bytes, int, int]]:
+    """Each entry's name as the header has it, its offset and its size."""
+    at = 8
+    while at < reader.size:
+        name, size, end = reader.unpack("16s32x10s2s", at, "a member's header")
+        if end != b"`\n" or not size.strip().isdigit():
+            raise Refused("is corrupt: a member's header is not valid")
+        yield name.rstrip(), at + 60, int(size)
+        at += 60 + int(size) + int(size) % 2
+
+
 def ar_members(reader: Reader) -> Iterator[Member]:
     """Static archives as GNU, BSD and Microsoft write them, and Debian packages."""
-    at, long_names, lacks_files = 8, b"", False
-    while at < reader.size:
-        raw_name, raw_size, end = reader.unpack("16s32x10s2s", at, "a member's header")
-        if end != b"`\n" or not raw_size.strip().isdigit():
-            raise Refused("is corrupt: a member's header is not valid")
-        start, size, name = at + 60, int(raw_size), raw_name.rstrip()
-        at = start + size + size % 2
+    long_names, lacks_files = b"", False
+    for name, start, size in _ar_headers(reader):
         if name == b"//":
             long_names = reader.read(start, size, "the members' names")
             continue
@@ -237,13 +240,13 @@ def ar_members(reader: Reader) -> Iterator[Member]:
             name = long_names[int(name[1:]) : int(name[1:]) + 1024].partition(b"\n")[0]
         elif name.startswith(b"/"):  # a symbol table
             reader.check(start, size, "the symbol table")
-            if name == b"/" and start == 68:
+            if name == b"/" and start == _FIRST_AR_MEMBER:
                 _check_symbols(reader, reader.window(start, size, "the symbol table"))
             continue
         reader.check(start, 0, "a member")
         text = name.partition(b"\0")[0].decode(errors="replace")
         if text.startswith(("debian-binary", "data.tar")):
-            lacks_files = start == 68 and text.startswith("debian-binary")
+            lacks_files = start == _FIRST_AR_MEMBER and text.startswith("debian-binary")
         yield Member(clean(text), partial(whole, reader, start, size))
         if size < 0:
             raise Refused("is corrupt: a member's name is longer than the member")

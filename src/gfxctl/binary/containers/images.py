@@ -17,7 +17,7 @@ from gfxctl.binary.containers.tree import File, Folder, apply_layer
 from gfxctl.binary.limits import GIB, Budget, Refused
 from gfxctl.wording import quoted
 
-Open = Callable[[str], File | None]  # a file of the image, by its path
+_OpenFile = Callable[[str], File | None]  # a file of the image, by its path
 
 _HEX = "[0-9a-f]{64}"
 _BLOB = re.compile(rf"(?:sha256:)?({_HEX})(?:\.json|\.tar(?:\.gz|\.zst)?)?")
@@ -41,7 +41,7 @@ def may_be_needed(document: bytes) -> bool:
     return len(document) < 4096 or bool(re.search(rb'"(?:[Ll]ayers|manifests|rootfs)"', document))
 
 
-def is_image(names: Collection[str], open_file: Open) -> bool:
+def is_image(names: Collection[str], open_file: _OpenFile) -> bool:
     """Whether a folder is an image, or what is left of one: loose layers are not its content."""
     if "oci-layout" in names:
         return True
@@ -61,7 +61,7 @@ def is_image(names: Collection[str], open_file: Open) -> bool:
 class Images:
     """The images in a folder, and the names in it that they account for."""
 
-    def __init__(self, names: Collection[str], open_file: Open) -> None:
+    def __init__(self, names: Collection[str], open_file: _OpenFile) -> None:
         self._open_file, self._budget = open_file, Budget(GIB)  # it counts what the layers add
         own = (*_LISTS, "blobs", "repositories", "version")
         self.parts = {name for name in names if name in own or _BLOB.fullmatch(name)}
@@ -112,9 +112,9 @@ class Images:
         self, index: Any, outer: str, may_lack: bool = False
     ) -> Iterator[tuple[str, list[_Layer]]]:
         for entry in index["manifests"] or ():
-            if (opened := self._opened + 1) > _MOST_IMAGES:
+            self._opened += 1
+            if self._opened > _MOST_IMAGES:
                 raise Refused(f"goes past the limit of {_MOST_IMAGES} images")
-            self._opened = opened
             platform = entry.get("platform") or {}
             if platform.get("os") == "unknown":  # BuildKit's attestations
                 continue

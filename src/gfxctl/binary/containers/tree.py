@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, cast
 
 from gfxctl.binary.limits import FOLDER_DEPTH, Refused
@@ -11,7 +11,8 @@ from gfxctl.binary.model import DeviceCode
 from gfxctl.wording import quoted
 
 _LINK_STEPS = 400  # ten for each link on a path, and one for each name in it; Linux takes 40 links
-WHITEOUT = ".wh."
+_WHITEOUT = ".wh."
+_Count = Callable[[], None]  # is told of each new entry, and may refuse it
 
 
 class File(NamedTuple):
@@ -45,8 +46,11 @@ class Folder(dict[str, "Folder | File | Link"]):
 Node = Folder | File | Link
 
 
-def find(root: Folder, path: str, make: Callable[[], Folder] | None = None) -> Node | None:
-    """What a path leads to, through links that cannot leave `root`. `make` fills in folders."""
+def find(root: Folder, path: str, count: _Count | None = None) -> Node | None:
+    """What a path leads to, through links that cannot leave `root`.
+
+    With `count`, the folders that are not there are made.
+    """
     pending, trail, steps = path.split("/")[::-1], [root], 0
     while pending:
         name = pending.pop()
@@ -56,8 +60,9 @@ def find(root: Folder, path: str, make: Callable[[], Folder] | None = None) -> N
             del trail[max(len(trail) - 1, 1) :]
             continue
         node = trail[-1].get(name)
-        if node is None and make and len(trail) <= FOLDER_DEPTH:
-            node = trail[-1][name] = make()
+        if node is None and count and len(trail) <= FOLDER_DEPTH:
+            count()
+            node = trail[-1][name] = Folder()
         if isinstance(node, Folder):
             trail.append(node)
         elif (
@@ -71,20 +76,15 @@ def find(root: Folder, path: str, make: Callable[[], Folder] | None = None) -> N
     return trail[-1]
 
 
-def put(root: Folder, path: str, node: Node, count: Callable[[], None]) -> None:
+def put(root: Folder, path: str, node: Node, count: _Count) -> None:
     """Add a member. As in unpacking, a later one replaces an earlier one of its name."""
-
-    def make() -> Folder:
-        count()
-        return Folder()
-
     if path == "." and isinstance(node, Folder):
         return
     *parents, name = path.split("/", FOLDER_DEPTH)
     folder: Node | None = root
     for parent in parents:  # nearly always, they are plain folders that are there
         if not isinstance(folder := cast("Folder", folder).get(parent), Folder):
-            folder = find(root, "/".join(parents), make)
+            folder = find(root, "/".join(parents), count)
             break
     old = folder.get(name) if isinstance(folder, Folder) else None
     if isinstance(old, Folder) and isinstance(node, Folder):
@@ -97,28 +97,14 @@ def put(root: Folder, path: str, node: Node, count: Callable[[], None]) -> None:
     folder[sys.intern(name)] = node
 
 
-def apply_layer(root: Folder, layer: Folder, count: Callable[[], None]) -> None:
+def apply_layer(root: Folder, layer: Folder, count: _Count) -> None:
     """https://github.com/opencontainers/image-spec/blob/v1.1.0/layer.md#applying-changesets"""
-
-    def make() -> Folder:
-        count()
-        return Folder()
-
     pending: list[tuple[str, Folder, Folder]] = [("", root, layer)]
     hard_links = []
     while pending:
         path, folder, changes = pending.pop()
-        # Whiteouts hide only what lower layers hold, so they come first.
-        if f"{WHITEOUT}{WHITEOUT}.opq" in changes:
-            folder.clear()
-        for name in changes:
-            if name.startswith(WHITEOUT):
-                folder.pop(name.removeprefix(WHITEOUT), None)
         through_links = []
-        for name, node in changes.items():
-            count()
-            if name.startswith(WHITEOUT):
-                continue
+        for name, node in _apply_whiteouts(folder, changes, count):
             old = folder.get(name)
             if not isinstance(node, Folder):
                 folder[name] = node
@@ -128,12 +114,27 @@ def apply_layer(root: Folder, layer: Folder, count: Callable[[], None]) -> None:
                 through_links.append((f"{path}/{name}", node))
             else:
                 if not isinstance(old, Folder):
-                    old = folder[name] = make()
+                    count()
+                    old = folder[name] = Folder()
                 pending.append((f"{path}/{name}", old, node))
-        for place, node in through_links:
-            if not isinstance(old := find(root, place, make), Folder):
-                raise Refused(f"has a layer that writes through the broken link {quoted(place)}")
-            pending.append((place, old, node))
+        pending += [(place, _linked(root, place, count), node) for place, node in through_links]
     for folder, name, link in hard_links:
         if isinstance(target := find(root, link.target), File):
             folder[name] = target
+
+
+def _apply_whiteouts(folder: Folder, changes: Folder, count: _Count) -> Iterator[tuple[str, Node]]:
+    """Gives the other changes. Whiteouts hide only what lower layers hold, so they come first."""
+    if f"{_WHITEOUT}{_WHITEOUT}.opq" in changes:
+        folder.clear()
+    for name in changes:
+        count()
+        if name.startswith(_WHITEOUT):
+            folder.pop(name.removeprefix(_WHITEOUT), None)
+    return (change for change in changes.items() if not change[0].startswith(_WHITEOUT))
+
+
+def _linked(root: Folder, path: str, count: _Count) -> Folder:
+    if not isinstance(folder := find(root, path, count), Folder):
+        raise Refused(f"has a layer that writes through the broken link {quoted(path)}")
+    return folder

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gfxctl.binary.compression import Method, corruption, decoder_for, zlib
 from gfxctl.binary.limits import KIB, MIB, Refused
-from gfxctl.binary.readers import CHUNK, OPEN_ENDED, Reader, skip_zeros
+from gfxctl.binary.readers import CHUNK, OPEN_ENDED, Reader, Window, skip_zeros
 
 _CHECKPOINTS = 128  # each holds about 45 KiB of inflater state
 _PIECE = 64 * KIB  # larger ones are no faster, and fragment each thread's heap
@@ -17,15 +17,12 @@ _KEPT = 2 * CHUNK  # the latest output, for short steps back
 _MISMATCH = "is corrupt: it does not match its archive's size and checksum"
 
 
-class Summed(Reader):
+class Summed(Window):
     """A zip member that `Unpacked` does not read, with its checksum."""
 
     def __init__(self, content: Reader, crc: int) -> None:
-        self._content, self._crc = content, crc
-        self.size, self.seeking = content.size, content.seeking
-
-    def _read(self, offset: int, count: int) -> bytes:
-        return self._content._read(offset, count)
+        super().__init__(content, 0, content.size)
+        self._crc = crc
 
     def verify(self) -> None:
         found = 0

@@ -6,12 +6,13 @@ import os
 import re
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from gfxctl.archive_formats import archive_format
 from gfxctl.errors import InputError, Notice
 from gfxctl.folders import FolderWalk
+from gfxctl.host.fleet import Fleet
 from gfxctl.host.formats.recognise import read_text
 from gfxctl.host.formats.stream import is_task, split_stream
 from gfxctl.host.machine import Machine
@@ -28,13 +29,7 @@ _HINT = (
 )
 
 
-@dataclass(frozen=True)
-class Saved:
-    machines: tuple[Machine, ...]
-    broken: tuple[Notice, ...]  # one for each file or node that could not be read
-
-
-def read_saved(paths: Sequence[str]) -> Saved:
+def read_saved(paths: Sequence[str]) -> Fleet:
     """Read files, folders and "-" (stdin). It is an error if none holds a machine."""
     machines: list[Machine] = []
     broken: list[str] = []
@@ -61,7 +56,8 @@ def read_saved(paths: Sequence[str]) -> Saved:
         broken = broken or ["No machine's output was found."]
         others = f" Nor can {len(broken) - 1} more be used." if broken[1:] else ""
         raise InputError("bad-input", broken[0] + others, _HINT)
-    return Saved(_share_warnings(machines), tuple(Notice("broken-input", each) for each in broken))
+    notices = tuple(Notice("broken-input", each) for each in broken)
+    return Fleet(_share_warnings(machines), is_saved=True, broken=notices)
 
 
 def natural_order(name: str) -> list[str]:

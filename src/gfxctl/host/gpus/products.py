@@ -46,27 +46,20 @@ def _catalog() -> Catalog:
 class ProductNames:
     def __init__(self, system: System) -> None:
         self._system = system
-        self._files: dict[tuple[str, ...], str] = {}
-        self._names: dict[tuple[str | None, str | None], str | None] = {}
+        self._file = cache(lambda paths: "\n".join(system.text(each, _MAX_BYTES) for each in paths))
+        self.of = cache(self._look_up)
 
-    def of(self, address: str | None, device: str | None) -> str | None:
+    def _look_up(self, address: str | None, device: str | None) -> str | None:
         """libdrm's name, which rocminfo prints too; else the board's own; else the id's."""
-        if (address, device) not in self._names:
-            self._names[address, device] = (
-                self._from_libdrm(device, self._attribute(address, "revision"))
-                or self._attribute(address, "product_name")
-                or chips.name_of(device)
-                or self._from_pci_ids(device)
-            )
-        return self._names[address, device]
+        return (
+            self._from_libdrm(device, self._attribute(address, "revision"))
+            or self._attribute(address, "product_name")
+            or chips.name_of(device)
+            or self._from_pci_ids(device)
+        )
 
     def _attribute(self, address: str | None, name: str) -> str:
         return self._system.text(f"{DEVICES}/{address}/{name}", 256) if address else ""
-
-    def _file(self, paths: tuple[str, ...]) -> str:
-        if paths not in self._files:
-            self._files[paths] = "\n".join(self._system.text(path, _MAX_BYTES) for path in paths)
-        return self._files[paths]
 
     def _from_libdrm(self, device: str | None, revision: str) -> str | None:
         """Its lines are "744C,<tab>C8,<tab>AMD Radeon RX 7900 XTX"."""

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import TypeVar
 
 from gfxctl.output.audit.files import inner
 from gfxctl.output.terminal import plain, width, wrapped
@@ -15,7 +14,6 @@ from gfxctl.reports.audit.required import Shortfall
 from gfxctl.run.context import Context
 from gfxctl.wording import joined
 
-_T = TypeVar("_T")
 _LONG = 20  # more entries than this are summed up
 _EXAMPLES = 3
 _CELLS = {"yes": "yes", "no": "NO", "unknown": "?", "no-code": "-"}
@@ -45,17 +43,16 @@ def shortfalls(title: str, found: Sequence[Shortfall], report: Audit) -> Iterato
     names = defaultdict(list)
     for name, reason in entries:
         names[reason].append(name)
-    for reason, group in _commonest(names):
+    commonest = sorted(names.items(), key=lambda item: -len(item[1]))[: _LONG // 2]
+    for reason, group in commonest:
         if group[1:]:
             yield from wrapped(f"Each of {len(group):,} files {reason}:", "  ", "    ")
             yield from _examples(group, "    ")
         else:
             yield from wrapped(f"{group[0]} {reason}", "  ", "    ")
-    yield from _rest(names)
-
-
-def _commonest(names: Mapping[_T, list[str]]) -> list[tuple[_T, list[str]]]:
-    return sorted(names.items(), key=lambda item: -len(item[1]))[: _LONG // 2]
+    if left := len(entries) - sum(len(group) for _, group in commonest):
+        yield f"  And {left:,} more."
+    yield "  --verbose lists them all."
 
 
 def _examples(names: Sequence[str], indent: str) -> Iterator[str]:
@@ -63,12 +60,6 @@ def _examples(names: Sequence[str], indent: str) -> Iterator[str]:
     yield from (indent + name for name in shown)
     if len(names) > len(shown):
         yield f"{indent}and {len(names) - len(shown):,} more"
-
-
-def _rest(names: Mapping[_T, list[str]]) -> Iterator[str]:
-    if left := sum(map(len, names.values())) - sum(len(group) for _, group in _commonest(names)):
-        yield f"  And {left:,} more."
-    yield "  --verbose lists them all."
 
 
 def per_target(report: Audit) -> Iterator[str]:
@@ -133,14 +124,29 @@ def _remarks(own: Iterable[str | None], answers: Sequence[InputAnswer]) -> Itera
 
 
 def changes(report: Audit) -> Iterator[str]:
-    baseline = report.baseline or ""
     if not report.changes:
         if report.unreadable or any(not file.bundles for file in report.files):
             yield "Nothing that could be read has changed."
         else:
-            yield from wrapped(f"No target was gained or lost since {baseline}.")
+            yield from wrapped(f"No target was gained or lost since {report.baseline}.")
         return
-    yield f"Since {baseline}:"
+    yield f"Since {report.baseline}:"
+    names = _by_change(report)
+    is_long = len(report.changes) > _LONG and not report.verbose
+    shown = list(names.items())
+    if is_long:  # in a summary, losses come first
+        shown = sorted(shown, key=lambda item: not item[0][1])[:_LONG]
+    for (gained, lost), group in shown:
+        yield from _examples(group, "  ") if is_long else (f"  {name}" for name in group)
+        for label, text in (("lost", lost), ("gained", gained)):
+            if text:
+                yield from wrapped(text, f"    {label + ':':8}", " " * 12)
+    if is_long:
+        yield f"  --verbose lists all {len(report.changes):,} changes."
+
+
+def _by_change(report: Audit) -> dict[tuple[str, str], list[str]]:
+    """The files' names, under the targets that they gained and lost."""
     files = {file.path: file for file in report.files}
     several = len({file.input for file in report.files}) > 1
     names = defaultdict(list)
@@ -148,7 +154,7 @@ def changes(report: Audit) -> Iterator[str]:
         file = files.get(change.path or "")
         if file is None:
             gone = change.baseline_path or ""
-            name = f"{inner(gone, baseline) or gone} (gone)"
+            name = f"{inner(gone, report.baseline or '') or gone} (gone)"
         else:
             name = file.path if several else inner(file.path, file.input) or file.path
             name += "" if change.baseline_path else " (new)"
@@ -156,15 +162,4 @@ def changes(report: Audit) -> Iterator[str]:
         gained = [f"{t} (in some bundles)" if t in partial else t for t in change.gained]
         lost = [f"{t} (from some bundles)" if t in partial else t for t in change.lost]
         names[" ".join(gained), " ".join(lost)].append(name)
-    is_long = len(report.changes) > _LONG and not report.verbose
-    # In a summary, losses come first.
-    shown = (
-        sorted(names.items(), key=lambda item: not item[0][1])[:_LONG] if is_long else names.items()
-    )
-    for (gained_text, lost_text), group in shown:
-        yield from _examples(group, "  ") if is_long else (f"  {name}" for name in group)
-        for label, text in (("lost", lost_text), ("gained", gained_text)):
-            if text:
-                yield from wrapped(text, f"    {label + ':':8}", " " * 12)
-    if is_long:
-        yield f"  --verbose lists all {len(report.changes):,} changes."
+    return names

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from string import ascii_uppercase
 
+from gfxctl.binary.model import KERNEL_FOLDERS
 from gfxctl.output.terminal import plain, width, wrapped
 from gfxctl.reports.audit import AuditedFile
 
@@ -67,7 +68,8 @@ def _describe(file: AuditedFile, letters: dict[_Targets, str]) -> list[str]:
     lines = [_short(file.targets, letters) or " ".join(file.targets) or "none"]
     if file.partial:
         where = "index or code only" if file.kind == "tensile" else "in some bundles only"
-        lines[len(file.targets) > 0 :] = [f"{where}: {' '.join(file.partial)}"]
+        partial = f"{where}: {' '.join(file.partial)}"
+        lines = [*lines, partial] if file.targets else [partial]
     if file.state == "external":
         lines[0] += " (external, in kpack archives)"
     elif file.kind == "data":
@@ -89,12 +91,9 @@ def _grouped(files: Sequence[AuditedFile], verbose: bool) -> list[list[AuditedFi
         return (posixpath.dirname(file.path), file.targets, file.partial) if is_bare else id(file)
 
     def alike(file: AuditedFile) -> object:
-        is_folder = file.kind in ("tensile", "aotriton")
-        return (
-            id(file)
-            if is_folder
-            else (file.kind, file.state, file.targets, file.partial, bool(file.bundles))
-        )
+        if file.kind in KERNEL_FOLDERS:
+            return id(file)
+        return file.kind, file.state, file.targets, file.partial, bool(file.bundles)
 
     for key in (beside, alike):
         groups = defaultdict(list)
@@ -118,7 +117,7 @@ def _row(given: str, group: Sequence[AuditedFile]) -> tuple[str, str]:
         noun = "code objects" if file.kind == "code-object" else "files"
         return f"{posixpath.commonpath(folders) or '.'}/ ({len(group):,} {noun})", ""
     name = inner(file.path, given) or posixpath.basename(given.rstrip("/"))
-    if file.kind in ("tensile", "aotriton"):
+    if file.kind in KERNEL_FOLDERS:
         return f"{name} ({'Tensile' if file.kind == 'tensile' else 'AOTriton'})", ""
     return name, str(file.bundles or "") if file.kind != "data" else ""
 

@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from gfxctl.binary.matching import Coverage
 from gfxctl.binary.model import DeviceCode, Kind, State
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, InputError, Notice
 from gfxctl.host.machine import distinct
-from gfxctl.reports.audit.changes import FileChange, file_changes, unseen_changes
+from gfxctl.reports.audit.changes import FileChange, file_changes, unseen_losses
 from gfxctl.reports.audit.groups import AuditedGroup, audited_group
 from gfxctl.reports.audit.machines import requirement, runtime_of
-from gfxctl.reports.audit.patterns import EVERY_FILE, by_pattern, fits, shared_out
-from gfxctl.reports.audit.required import (
-    Judgement,
-    Shortfall,
-    forbidden_code,
-    judge,
-    once,
-    shortfall,
-    unseen_code,
-)
+from gfxctl.reports.audit.pairing import pair
+from gfxctl.reports.audit.patterns import EVERY_FILE, by_pattern, fits, shared_out, without_ignored
+from gfxctl.reports.audit.required import Shortfall, Shortfalls, find_forbidden, find_missing, once
 from gfxctl.reports.report import Report
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.installed.runtime import Runtime
@@ -36,9 +28,12 @@ from gfxctl.target import Target, is_processor, processor_of
 from gfxctl.version import rocm_label
 from gfxctl.wording import counted, joined, quoted
 
-Progress = Callable[[str, int], None]
+if TYPE_CHECKING:
+    from gfxctl.binary.visitor import Progress
+
 _Failure = Literal["require", "forbid", "fail-on-loss", "fail-on-no-code"]
 _ByPattern = dict[str, tuple[Target, ...]]
+_Answer = tuple[tuple[str, ...], Shortfalls]  # with the targets that were required
 _WARNINGS_SHOWN = 20
 
 
@@ -132,107 +127,120 @@ class Request(NamedTuple):
     table: bool = False
 
 
-def audit(
-    inquiry: Inquiry, request: Request, progress: Progress = lambda name, size: None
-) -> Audit:
-    from gfxctl.binary.inventory import check_path, take_inventory
+class _Inputs:
+    """The files of the paths and of the baseline, without those that --ignore leaves out."""
 
+    def __init__(self, inquiry: Inquiry, request: Request, progress: Progress) -> None:
+        from gfxctl.binary.inventory import check_path, take_inventory
+
+        self.paths = list(dict.fromkeys(request.paths))
+        baselines = [] if request.baseline is None else [request.baseline]
+        for path in (*self.paths, *baselines):
+            check_path(path)
+        new, old = take_inventory(self.paths, progress), take_inventory(baselines, progress)
+        self.files = without_ignored(new.files, request.ignore)
+        self.old_files = without_ignored(old.files, request.ignore)
+        kept = self.files + self.old_files
+        unknown = [code for code in kept if code.state == "unknown"]
+        self.unreadable = unknown + [code for code in kept if code.named_only]
+        with_code = {code.input for code in self.files}
+        self.without_code = tuple(path for path in self.paths if path not in with_code)
+        self.read = new.read
+        ignored = {**new.ignored, "left out by --ignore": len(new.files) - len(self.files)}
+        self.ignored = tuple(Ignored(n, reason) for reason, n in sorted(ignored.items()) if n)
+
+        inquiry.warn(*new.warnings, *old.warnings)
+        _warn_of_unused(inquiry, request.ignore, new.files + old.files)
+        _warn_of_unreadable(inquiry, unknown)
+        _warn_of_no_code(inquiry, [*self.paths, *baselines], new.files + old.files)
+
+
+def audit(inquiry: Inquiry, request: Request, progress: Progress) -> Audit:
     _check_usage(inquiry, request)
-    paths, baseline = list(dict.fromkeys(request.paths)), request.baseline
-    baselines = [] if baseline is None else [baseline]
     general, stated, forbidden = _asked(inquiry, request)  # its faults come before the long read
-    is_general = bool(general or inquiry.inputs.options.saved)
-    for path in (*paths, *baselines):
-        check_path(path)
-
-    new, old = take_inventory(paths, progress), take_inventory(baselines, progress)
-    inquiry.warn(*new.warnings, *old.warnings)
-    _warn_of_unused(inquiry, request.ignore, new.files + old.files)
-    files, old_files = (
-        [code for code in found.files if not any(fits(code, each) for each in request.ignore)]
-        for found in (new, old)
-    )
-    unreadable = [code for code in files + old_files if code.state == "unknown"]
-    _warn_of_unreadable(inquiry, unreadable)
-    unreadable += [code for code in files + old_files if code.named_only]
-    with_code = {code.input for code in new.files + old.files}
-    for path in (*paths, *baselines):
-        if path not in with_code:
-            inquiry.warn(Notice("no-device-code", f"{quoted(path, 400)} holds no AMD GPU code."))
-    without_code = tuple(path for path in paths if all(code.input != path for code in files))
-
-    shares = shared_out(files, stated)
-
-    def ask(each: Inquiry) -> tuple[tuple[str, ...], Judgement]:
-        required, runtime = requirement(each, general) if is_general else ([], runtime_of(each))
-        names = _names(name for name, _ in required)
-        runs = partial(will_run, runtime=runtime, catalog=each.catalog)
-        _warn_of_unchecked_needs(each, files, runtime)
-        found = Judgement([], [], [])
-        for pattern, share in shares.items():
-            pairs = [(target, target) for target in stated[pattern]] if pattern else required
-            found.add(judge(share, pairs, runs, request.allow_partial, each.warn))
-            if pattern and not share:  # a file that a build lost must not pass
-                why = "matches no file with GPU code"
-                found.missing.extend(Shortfall(pattern, str(t), why) for t in stated[pattern])
-        if not files:  # nor must a build that came out without any GPU code
-            found.missing.extend(
-                Shortfall(p, t, "holds no AMD GPU code", p) for p in paths for t in names
-            )
-        return names, found
-
-    # One kind of node gets a table too, if it is asked for or other nodes were not read.
-    is_tabled = request.table or (inquiry.inputs.options.saved and doubt_of(inquiry.fleet()))
-    groups = for_each_group(inquiry, ask, 1 if is_tabled else 2)
-    answers = [answer for _, answer in groups] or ([ask(inquiry)] if is_general or stated else [])
+    inputs = _Inputs(inquiry, request, progress)
+    groups, answers = _check_required(inquiry, request, inputs, general, stated)
     missing = once(item for _, found in answers for item in found.missing)
-    undecided = [item for _, found in answers for item in found.undecided]
-    unwanted: list[Shortfall] = []
-    for pattern, targets in forbidden.items():
-        barred = [code for code in files if fits(code, pattern)] if pattern else files
-        undecided += unseen_code(barred, targets)
-        unwanted += forbidden_code(barred, targets)
-        if pattern and not barred:
-            inquiry.warn(Notice("ignore-unused", f"--forbid {quoted(pattern)} matches no file."))
+    barred = _check_forbidden(inquiry, inputs.files, forbidden)
+    undecided = [*(item for _, found in answers for item in found.undecided), *barred.undecided]
     changes: tuple[FileChange, ...] = ()
-    if baselines:  # nodes of several releases have no one runtime
+    if request.baseline is not None:  # nodes of several releases have no one runtime
         runtime = Runtime() if inquiry.versions.rocm.problem and groups else runtime_of(inquiry)
-        changes = tuple(file_changes(old_files, files, runtime, inquiry.catalog))
-    if request.fail_on_loss:
-        for before, after in unseen_changes(old_files, files):
-            unseen = before if after.bundles else after
-            unknown = Coverage("unknown", unseen.note or "")
-            undecided += [shortfall(unseen, t, unknown) for t in before.targets or ["any"]]
+        pairs = pair(inputs.old_files, inputs.files)
+        changes = tuple(file_changes(pairs, runtime, inquiry.catalog))
+        undecided += unseen_losses(pairs) if request.fail_on_loss else ()
     failures: dict[_Failure, object] = {
         "require": missing,
-        "forbid": unwanted,
+        "forbid": barred.unwanted,
         "fail-on-loss": request.fail_on_loss and any(change.lost for change in changes),
-        "fail-on-no-code": request.fail_on_no_code and without_code,
+        "fail-on-no-code": request.fail_on_no_code and inputs.without_code,
     }
-    ignored = {**new.ignored, "left out by --ignore": len(new.files) - len(files)}
     return Audit(
-        files=tuple(map(_row, files)),
-        read=new.read,
-        ignored=tuple(Ignored(n, reason) for reason, n in sorted(ignored.items()) if n),
-        without_code=without_code,
+        files=tuple(map(_row, inputs.files)),
+        read=inputs.read,
+        ignored=inputs.ignored,
+        without_code=inputs.without_code,
         required=_names(chain(*(names for names, _ in answers), *stated.values())),
         missing=missing,
         undecided=once(undecided),
         per_target=once(item for _, found in answers for item in found.per_target),
-        groups=tuple(
-            audited_group(group, *answer, paths, without_code, unreadable)
-            for group, answer in groups
-        ),
+        groups=groups,
         forbidden=_names(chain(*forbidden.values())),
-        unwanted=once(unwanted),
-        baseline=baseline,
+        unwanted=once(barred.unwanted),
+        baseline=request.baseline,
         changes=changes,
         failed=tuple(name for name, cause in failures.items() if cause),
-        unreadable=len(unreadable),
+        unreadable=len(inputs.unreadable),
         verbose=request.verbose,
         table=request.table,
         by_file=any((*stated, *forbidden)),
     )
+
+
+def _check_required(
+    inquiry: Inquiry, request: Request, inputs: _Inputs, general: list[str], stated: _ByPattern
+) -> tuple[tuple[AuditedGroup, ...], list[_Answer]]:
+    """The table of the kinds of node, if there is one, and each kind's answer or the only one."""
+    saved, shares = inquiry.inputs.options.saved, shared_out(inputs.files, stated)
+
+    def ask(each: Inquiry) -> _Answer:
+        required, runtime = (
+            requirement(each, general) if general or saved else ([], runtime_of(each))
+        )
+        names, found = _names(name for name, _ in required), Shortfalls()
+        runs = partial(will_run, runtime=runtime, catalog=each.catalog)
+        _warn_of_unchecked_needs(each, inputs.files, runtime)
+        for pattern, share in shares.items():
+            pairs = [(target, target) for target in stated[pattern]] if pattern else required
+            find_missing(found, share, pairs, runs, request.allow_partial, each.warn)
+            if pattern and not share:  # a file that a build lost must not pass
+                why = "matches no file with GPU code"
+                found.missing += (Shortfall(pattern, str(t), why) for t in stated[pattern])
+        if not inputs.files:  # nor must a build that came out without any GPU code
+            why = "holds no AMD GPU code"
+            found.missing += (Shortfall(path, t, why, path) for path in inputs.paths for t in names)
+        return names, found
+
+    # One kind of node gets a table too, if it is asked for or other nodes were not read.
+    is_tabled = request.table or (saved and doubt_of(inquiry.fleet()))
+    groups = for_each_group(inquiry, ask, fewest=1 if is_tabled else 2)
+    if not groups:
+        return (), [ask(inquiry)] if general or saved or stated else []
+    table = tuple(
+        audited_group(group, *answer, inputs.paths, inputs.without_code, inputs.unreadable)
+        for group, answer in groups
+    )
+    return table, [answer for _, answer in groups]
+
+
+def _check_forbidden(inquiry: Inquiry, files: list[DeviceCode], barred: _ByPattern) -> Shortfalls:
+    found = Shortfalls()
+    for pattern, targets in barred.items():
+        matched = [code for code in files if fits(code, pattern)] if pattern else files
+        find_forbidden(found, matched, targets)
+        if pattern and not matched:
+            inquiry.warn(Notice("ignore-unused", f"--forbid {quoted(pattern)} matches no file."))
+    return found
 
 
 def _check_usage(inquiry: Inquiry, request: Request) -> None:
@@ -312,6 +320,12 @@ def _warn_of_unused(inquiry: Inquiry, ignore: Sequence[str], files: Sequence[Dev
     for pattern in ignore:
         if not any(fits(code, pattern) for code in files):
             inquiry.warn(Notice("ignore-unused", f"--ignore {quoted(pattern)} matches no file."))
+
+
+def _warn_of_no_code(inquiry: Inquiry, paths: Sequence[str], files: Sequence[DeviceCode]) -> None:
+    with_code = {code.input for code in files}
+    for path in (each for each in paths if each not in with_code):
+        inquiry.warn(Notice("no-device-code", f"{quoted(path, 400)} holds no AMD GPU code."))
 
 
 def _warn_of_unreadable(inquiry: Inquiry, files: Sequence[DeviceCode]) -> None:

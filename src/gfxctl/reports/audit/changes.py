@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from gfxctl.binary.matching import cannot_tell
 from gfxctl.binary.model import DeviceCode, ordered
-from gfxctl.binary.pairing import pair
 from gfxctl.data.catalog import Catalog
+from gfxctl.reports.audit.pairing import FilePair
+from gfxctl.reports.audit.required import Shortfall, shortfall
 from gfxctl.run.installed.runtime import Runtime
 from gfxctl.run.installed.will_run import as_loaded
 from gfxctl.target import Target
@@ -22,51 +24,51 @@ class FileChange:
 
 
 def file_changes(
-    old_files: Sequence[DeviceCode], files: Sequence[DeviceCode], runtime: Runtime, catalog: Catalog
+    pairs: Sequence[FilePair], runtime: Runtime, catalog: Catalog
 ) -> Iterator[FileChange]:
     """By the runtime's rules: trading gfx1100 for gfx11-generic does not lose gfx1100."""
-    # What seems new or gone may lie in an archive or folder that could not be read to its end.
-    hidden = [
-        [code.name for code in side if code.state == "unknown"] for side in (old_files, files)
-    ]
-    for old, new in pair(old_files, files):
-        present = [code for code in (old, new) if code]
-        if any(code.state == "unknown" for code in present):
-            continue
-        if old and new:
-            if not old.bundles or not new.bundles:
-                continue
-        elif any(
-            not name or present[0].name.startswith(f"{name}/") for name in hidden[new is None]
-        ):
-            continue
+    for old, new in _comparable(pairs):
         gained, lost = [], []
-        for target in ordered({t for code in present for bundle in code.bundles for t in bundle}):
-            before, after = (_held(code, target, runtime, catalog) for code in (old, new))
+        for target in ordered({held for code in (old, new) if code for held in code.held}):
+            before, after = (_extent(code, target, runtime, catalog) for code in (old, new))
             if after > before:
                 gained.append(str(target))
             elif after < before:
                 lost.append(str(target))
-        if gained or lost or len(present) == 1:
-            paths = [code.path if code else None for code in (new, old)]
-            yield FileChange(paths[0], paths[1], tuple(gained), tuple(lost))
+        if gained or lost or not (old and new):
+            yield FileChange(new and new.path, old and old.path, tuple(gained), tuple(lost))
 
 
-def unseen_changes(
-    old_files: Sequence[DeviceCode], files: Sequence[DeviceCode]
-) -> Iterator[tuple[DeviceCode, DeviceCode]]:
-    """The old and new file where either keeps its code elsewhere, so a loss would not show."""
-    for old, new in pair(old_files, files):
-        if (
-            old
-            and new
-            and "unknown" not in (old.state, new.state)
-            and not (old.bundles and new.bundles)
-        ):
+def _comparable(pairs: Sequence[FilePair]) -> Iterator[FilePair]:
+    """What seems new or gone may lie in an archive or folder that could not be read to its end."""
+    unread_old = [old.name for old, _ in pairs if old and old.state == "unknown"]
+    unread_new = [new.name for _, new in pairs if new and new.state == "unknown"]
+    for old, new in pairs:
+        if old and new:
+            if all(code.bundles and code.state != "unknown" for code in (old, new)):
+                yield old, new
+        elif _is_alone(old, unread_new) or _is_alone(new, unread_old):
             yield old, new
 
 
-def _held(code: DeviceCode | None, target: Target, runtime: Runtime, catalog: Catalog) -> int:
+def _is_alone(code: DeviceCode | None, unread: Sequence[str]) -> bool:
+    if code is None or code.state == "unknown":
+        return False
+    return not any(not name or code.name.startswith(f"{name}/") for name in unread)
+
+
+def unseen_losses(pairs: Sequence[FilePair]) -> Iterator[Shortfall]:
+    """Where the old or the new file keeps its code elsewhere, a loss would not show."""
+    for old, new in pairs:
+        if old and new and "unknown" not in (old.state, new.state):
+            unseen = old if new.bundles else new
+            if not unseen.bundles:
+                yield from (
+                    shortfall(unseen, t, cannot_tell(unseen)) for t in old.targets or ["any"]
+                )
+
+
+def _extent(code: DeviceCode | None, target: Target, runtime: Runtime, catalog: Catalog) -> int:
     """0 for no code that is known to run, 2 for code in every bundle and setting, else 1."""
     if code is None:
         return 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from gfxctl.binary.model import DeviceCode
-from gfxctl.reports.audit.required import Judgement, Shortfall, once
+from gfxctl.reports.audit.required import Shortfall, Shortfalls, once
 from gfxctl.run.node_groups import SimilarNodes
 
 
@@ -34,13 +34,12 @@ class AuditedGroup:
 def audited_group(
     group: SimilarNodes,
     required: tuple[str, ...],
-    found: Judgement,
+    found: Shortfalls,
     paths: Sequence[str],
     without_code: Sequence[str],
     unreadable: Sequence[DeviceCode],
 ) -> AuditedGroup:
     is_in_doubt = group.inquiry.context().doubt is not None
-
     lacking, unsure = _needs_by_input(found.missing), _needs_by_input(found.undecided)
     unread = {code.input for code in unreadable}
 

@@ -22,6 +22,10 @@ def fits(code: DeviceCode, pattern: str) -> bool:
     return fnmatchcase(f"/{name}/", f"*/{pattern.strip('/')}/*")
 
 
+def without_ignored(files: Iterable[DeviceCode], patterns: Sequence[str]) -> list[DeviceCode]:
+    return [code for code in files if not any(fits(code, each) for each in patterns)]
+
+
 def by_pattern(values: Iterable[str], option: str) -> dict[str, list[str]]:
     """The words of an option, under the pattern of the files that they are for."""
     words = defaultdict(list)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import product
 
-from gfxctl.binary.matching import Coverage, about
-from gfxctl.binary.model import DeviceCode, ordered
+from gfxctl.binary.matching import Coverage, about, cannot_tell
+from gfxctl.binary.model import DeviceCode
 from gfxctl.errors import Notice, Warn
 from gfxctl.reports.audit.families import Families
 from gfxctl.target import Target
@@ -29,14 +29,12 @@ class Shortfall:
     need: str | None = field(default=None, metadata={"json": False})  # such as "Windows only"
 
 
-class Judgement(NamedTuple):
-    missing: list[Shortfall]
-    undecided: list[Shortfall]
-    per_target: list[Shortfall]  # kernels that were written for another GPU alone
-
-    def add(self, other: Judgement) -> None:
-        for own, more in zip(self, other, strict=True):
-            own.extend(more)
+@dataclass
+class Shortfalls:
+    missing: list[Shortfall] = field(default_factory=list)
+    undecided: list[Shortfall] = field(default_factory=list)
+    per_target: list[Shortfall] = field(default_factory=list)  # kernels for another GPU alone
+    unwanted: list[Shortfall] = field(default_factory=list)  # code for a forbidden target
 
 
 def once(items: Iterable[Shortfall]) -> tuple[Shortfall, ...]:
@@ -61,15 +59,15 @@ def shortfall(code: DeviceCode, name: object, answer: Coverage) -> Shortfall:
     return Shortfall(code.path, str(name), reason, code.input, answer.around, hint, answer.need)
 
 
-def judge(
+def find_missing(
+    found: Shortfalls,
     files: Sequence[DeviceCode],
     required: Sequence[tuple[Target, Target]],
     will_run: Callable[[DeviceCode, Target], Coverage],
     allow_partial: bool,
     warn: Warn,
-) -> Judgement:
-    """`required` has each target as it is reported, and as the device is set."""
-    found = Judgement([], [], [])
+) -> None:
+    """Adds to `found`. `required` has each target as it is reported, and as the device is set."""
     answers = {device: [will_run(code, device) for code in files] for _, device in required}
     families = {device: Families(files, each, device) for device, each in answers.items()}
     conditions: dict[tuple[Target, Target], list[str]] = defaultdict(list)
@@ -99,25 +97,19 @@ def judge(
         others = f" and {len(paths) - 1} more" if paths[1:] else ""
         message = f"{name} is covered only as {only_as} in {quoted(paths[0], 400)}{others}."
         warn(Notice("setting-assumed", message, "Require the suffix that your GPUs run with."))
-    return found
 
 
-def forbidden_code(files: Sequence[DeviceCode], targets: Sequence[Target]) -> Iterator[Shortfall]:
-    """Code that was built for a target, in any bundle. A bare name forbids every setting."""
-    for code in files:
-        held = ordered(frozenset().union(*code.bundles))
-        for target in targets:
-            if any(_is_meant(each, target) for each in held):
-                yield shortfall(code, target, about("all", "has code for", target))
-
-
-def unseen_code(files: Sequence[DeviceCode], targets: Sequence[Target]) -> Iterator[Shortfall]:
-    """Files of which it cannot be told whether they bring a forbidden target."""
-    for code in files:
+def find_forbidden(
+    found: Shortfalls, files: Sequence[DeviceCode], targets: Sequence[Target]
+) -> None:
+    """Adds the code that was built for a target, in any bundle, and the files that may hold it."""
+    for code, target in product(files, targets):
+        if any(_is_meant(held, target) for held in code.held):
+            found.unwanted.append(shortfall(code, target, about("all", "has code for", target)))
         if not code.bundles or code.state == "unknown":
-            unknown = Coverage("unknown", code.note or "cannot be read")
-            yield from (shortfall(code, target, unknown) for target in targets)
+            found.undecided.append(shortfall(code, target, cannot_tell(code)))
 
 
 def _is_meant(held: Target, target: Target) -> bool:
+    """A bare name forbids every setting."""
     return held.processor == target.processor and held.settings.items() >= target.settings.items()

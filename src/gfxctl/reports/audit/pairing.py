@@ -9,6 +9,8 @@ from collections.abc import Callable, Sequence
 
 from gfxctl.binary.model import DeviceCode
 
+FilePair = tuple[DeviceCode | None, DeviceCode | None]  # old and new
+
 _NOISE = re.compile(
     r"-[0-9a-f]{8}(?=[.-])"  # the hash that auditwheel adds
     r"|\.(?:cpython|cp|pypy)-?[0-9][^./]*|\.abi3"  # an extension module's tag
@@ -38,9 +40,7 @@ _KEYS: tuple[Callable[[DeviceCode], str], ...] = (
 )
 
 
-def pair(
-    old: Sequence[DeviceCode], new: Sequence[DeviceCode]
-) -> list[tuple[DeviceCode | None, DeviceCode | None]]:
+def pair(old: Sequence[DeviceCode], new: Sequence[DeviceCode]) -> list[FilePair]:
     """Each new file with its old one, then the old files that are gone.
 
     Names are compared ever more loosely, and a name that fits two old files pairs neither.
