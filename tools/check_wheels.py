@@ -44,16 +44,8 @@ def download(package, file, folder):
     return folder / file
 
 
-def sha256(path):
-    digest = hashlib.sha256()
-    with path.open("rb") as file:
-        while data := file.read(1 << 20):
-            digest.update(data)
-    return digest.hexdigest()
-
-
 def differences(path, rows):
-    if sha256(path) != rows[0]["sha256"]:
+    if hashlib.sha256(path.read_bytes()).hexdigest() != rows[0]["sha256"]:
         yield "it is not the file that the table describes"
         return
     command = [sys.executable, "-m", "gfxctl", "audit", str(path), "--json"]

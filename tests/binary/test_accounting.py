@@ -15,9 +15,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gfxctl.binary.containers.unpacking import Unpacked
 from gfxctl.binary.inventory import take_inventory
 from gfxctl.binary.readers import FileReader
+from gfxctl.binary.readers.unpacking import Unpacked
 from tests.binary import samples as s
 from tests.binary.images import docker_save, oci_layout, rpm_of
 

@@ -8,8 +8,7 @@ import tempfile
 
 import pytest
 
-from gfxctl.binary import visitor
-from gfxctl.binary.inventory import take_inventory
+from gfxctl.binary.inventory import inspection, take_inventory
 from tests.binary import samples as s
 from tests.binary.images import FOLDER, Link, docker_save, hard, layer, oci_layout, sha256
 
@@ -160,7 +159,7 @@ def test_a_large_library_needs_no_temporary_file(tmp_path, monkeypatch, form):
 
 
 def test_a_plain_layer_too_large_to_hash_must_still_be_whole(tmp_path, monkeypatch):
-    monkeypatch.setattr(visitor, "_HASHED_BYTES", 0)
+    monkeypatch.setattr(inspection, "_HASHED_BYTES", 0)
     files = docker_save({"a.so": A, "b.so": B})
     assert answer(s.write(tmp_path, files)) == {"a.so": "gfx942", "b.so": "gfx1100"}
     name = next(name for name in files if name.endswith("layer.tar"))

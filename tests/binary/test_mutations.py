@@ -10,8 +10,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gfxctl.binary.containers.unpacking import Unpacked
 from gfxctl.binary.readers import FileReader
+from gfxctl.binary.readers.unpacking import Unpacked
 from tests.binary import samples as s
 
 PLAIN = s.bundle("gfx942", "gfx1100")

@@ -15,8 +15,8 @@ from gfxctl.target import Target, is_processor, sort_key
 from gfxctl.version import Version, hip_major
 
 Bundle = frozenset[Target]
-State = Literal["embedded", "external", "unknown"]
-Kind = Literal[
+CodeState = Literal["embedded", "external", "unknown"]
+CodeKind = Literal[
     "host",  # a library, executable, object or static archive, whose bundles the runtime picks from
     "data",  # a host file with code objects among its data, which it loads by its own rules
     "code-object",  # a bare code object or bundle
@@ -58,13 +58,13 @@ PackageKind = Literal["folder", "archive", "image"]
 
 
 @dataclass(eq=False)
-class Package:
+class InputPackage:
     """An input, or an archive or image in one: files that are installed as a whole."""
 
     kind: PackageKind
     input: str
     name: str  # inside the input
-    outer: Package | None = None
+    outer: InputPackage | None = None
     archives_in: Callable[[str], Mapping[str, DeviceCode]] = field(default=lambda folder: {})
     paths: set[str] = field(default_factory=set)  # of its libraries, and its files for one GPU
 
@@ -72,13 +72,13 @@ class Package:
         """Where a file goes when it is installed. Wheels may give that inside NAME.data."""
         return re.sub(r"^[^/]*\.data/(?:pure|plat)lib/", "", name[len(self.name) :].lstrip("/"))
 
-    def goes_with(self, other: Package) -> bool:
+    def goes_with(self, other: InputPackage) -> bool:
         """Whether both can be installed. Two that hold the same file are rival builds."""
         if other is self:
             return True
         return self.image is other.image and self.paths.isdisjoint(other.paths)
 
-    def is_installed_with(self, other: Package) -> bool:
+    def is_installed_with(self, other: InputPackage) -> bool:
         """Whether its programs find the other's libraries: in one image, or as wheels."""
         if self.image or other.image:
             return other is self.image
@@ -86,7 +86,7 @@ class Package:
         return other is self or (are_wheels and self.goes_with(other))
 
     @property
-    def image(self) -> Package | None:
+    def image(self) -> InputPackage | None:
         """An image is complete: nothing from outside is installed into it."""
         return self if self.kind == "image" else self.outer and self.outer.image
 
@@ -95,13 +95,13 @@ class Package:
 class DeviceCode:
     """One file or kernel folder that holds or refers to device code, or could not be read."""
 
-    kind: Kind
+    kind: CodeKind
     bundles: Mapping[Bundle, int] = field(default_factory=dict)  # how many hold each target set
-    state: State = "embedded"
+    state: CodeState = "embedded"
     note: str | None = None  # why it is external or unknown; the file is the sentence's subject
     input: str = ""  # the path that was read, as given
     name: str = ""  # the path inside it, with forward slashes; empty for the input itself
-    package: Package | None = None
+    package: InputPackage | None = None
     on_disk: Path | None = None  # None inside an archive
     reference: KpackReference | None = None
     archive_missing: bool = False  # no archive is on the reference's search paths
@@ -167,7 +167,7 @@ class Inventory:
     ignored: Mapping[str, int]  # how many files, for each reason
 
 
-def holding(kind: Kind, bundles: Iterable[Bundle]) -> DeviceCode:
+def holding(kind: CodeKind, bundles: Iterable[Bundle]) -> DeviceCode:
     return DeviceCode(kind, Counter(bundles))
 
 

@@ -8,7 +8,7 @@ from gfxctl.cli import options as o
 from gfxctl.cli.call import CONFIG, MACHINE, Call, sharing
 from gfxctl.output.audit import show
 from gfxctl.output.progress import reading_progress
-from gfxctl.reports.audit import Audit, Request, audit
+from gfxctl.reports.audit import Audit, AuditRequest, audit
 from gfxctl.run.inquiry import Inquiry
 
 Paths = Annotated[
@@ -85,7 +85,7 @@ def command(
       gfxctl audit app.tar solver.rpm --from nodes.txt --table
     """
     call = call.with_words(paths, lambda path: path.endswith(".json"))
-    request = Request(
+    request = AuditRequest(
         call.targets, require or (), forbid or (), baseline, ignore or (),
         allow_partial, fail_on_loss, fail_on_no_code, verbose, table,
     )  # fmt: skip

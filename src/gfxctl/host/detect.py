@@ -11,7 +11,7 @@ from gfxctl.errors import Notice
 from gfxctl.host.gpus.gfx_version import apply_gfx_version
 from gfxctl.host.gpus.kfd import is_masked, read_kfd
 from gfxctl.host.gpus.pci import driver_notices, is_too_old, read_cards, with_other_cards
-from gfxctl.host.gpus.products import ProductNames
+from gfxctl.host.gpus.products import CardNames
 from gfxctl.host.gpus.visibility import apply_masks, without_runtime
 from gfxctl.host.gpus.xnack import apply_xnack
 from gfxctl.host.machine import Gpu, Machine, number_cards
@@ -39,7 +39,7 @@ def detect_machine(system: System, rules: Rules | None = None) -> Machine:
         cards = read_cards(system)
         found = _from_driver(system, cards, rocm, rules)
     gpus = with_other_cards(found.gpus, cards)
-    names = ProductNames(system)
+    names = CardNames(system)
     gpus = number_cards(gpus, lambda gpu: names.of(gpu.pci, gpu.device_id))
     unnamed = [gpu for gpu in gpus if gpu.target is None and not is_too_old(gpu)]
     return Machine(

@@ -10,7 +10,7 @@ from typing import Literal
 from gfxctl.errors import Notice
 
 GpuState = Literal["ready", "no-driver", "unreadable"]
-Os = Literal["linux", "windows", "wsl"]
+HostOs = Literal["linux", "windows", "wsl"]
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Machine:
     rocm_path: str | None = None
     hostname: str | None = None
     name: str | None = None  # what a saved machine is called: its host, label or file
-    os: Os | None = None
+    os: HostOs | None = None
     kernel_version: str | None = None
     driver_version: str | None = None  # the amdgpu that comes with the kernel has none of its own
     pytorch_version: str | None = None  # as torch.__version__ spells it; only reports tell it

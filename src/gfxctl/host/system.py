@@ -19,7 +19,7 @@ from gfxctl.wording import quoted
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from gfxctl.host.machine import Os
+    from gfxctl.host.machine import HostOs
 
 # Takes a command and its environment; gives the exit status and the output, stderr included.
 # Raises TimeoutError when the command hangs and another OSError when it cannot start.
@@ -154,7 +154,7 @@ class System:
         return self.text("/proc/sys/kernel/osrelease", 256) or None
 
     @cached_property
-    def os(self) -> Os:
+    def os(self) -> HostOs:
         if self.is_live and sys.platform == "win32":
             return "windows"
         is_wsl = "microsoft" in (self.kernel_version or "").lower() or self.exists("/dev/dxg")

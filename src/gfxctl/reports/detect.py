@@ -9,7 +9,7 @@ from typing import TypeVar
 from gfxctl.data import chips
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_YES, Notice
 from gfxctl.host.fleet import Fleet
-from gfxctl.host.machine import Gpu, Machine, Os, distinct
+from gfxctl.host.machine import Gpu, HostOs, Machine, distinct
 from gfxctl.reports.report import Report
 
 _T = TypeVar("_T")
@@ -27,7 +27,7 @@ class Node:
     rocm_path: str | None
     complete: bool
     gpus: tuple[Gpu, ...]
-    os: Os | None
+    os: HostOs | None
     kernel_version: str | None
     driver_version: str | None
     pytorch_version: str | None
@@ -58,7 +58,7 @@ class Detection(Report):
     gpus: tuple[Gpu, ...]
     nodes: tuple[Node, ...] = ()
     groups: tuple[NodeGroup, ...] = ()
-    os: Os | None = None  # like the versions, that of all the machines, or None if they differ
+    os: HostOs | None = None  # like the versions, that of all the machines, or None if they differ
     kernel_version: str | None = None
     driver_version: str | None = None
     pytorch_version: str | None = None
@@ -120,7 +120,8 @@ def _read_failed(machine: Machine) -> bool:
 
 def _node(machine: Machine) -> Node:
     facts = {each.name: getattr(machine, each.name) for each in fields(Node)}
-    return Node(**facts | {"name": machine.name or ""})
+    facts["name"] = machine.name or ""
+    return Node(**facts)
 
 
 def _groups(machines: Sequence[Machine]) -> tuple[NodeGroup, ...]:

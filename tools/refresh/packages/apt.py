@@ -19,10 +19,10 @@ from debian import deb822
 from debian.debian_support import Version as DebianVersion
 
 from gfxctl.binary.code import tensile
-from gfxctl.binary.compression import corruption
 from gfxctl.binary.inventory import take_inventory
 from gfxctl.binary.limits import TABLE_BYTES, Refused
 from gfxctl.binary.model import DeviceCode
+from gfxctl.binary.readers.compression import corruption
 from gfxctl.indexes.simple import Index
 from gfxctl.version import Version, parse_version
 from tools.refresh.observed import Built, Listing, Observed, Read

@@ -8,11 +8,11 @@ from zipfile import ZipFile
 from gfxctl.archive_formats import ArchiveFormat
 from gfxctl.binary.code import formats, tensile
 from gfxctl.binary.code.code_files import read_code
-from gfxctl.binary.collector import Collector
 from gfxctl.binary.containers import archives
 from gfxctl.binary.containers.archives import Member
-from gfxctl.binary.containers.tree import File, Folder, put
+from gfxctl.binary.containers.tree import Folder, TreeFile, put
 from gfxctl.binary.inventory import inventory_of
+from gfxctl.binary.inventory.collector import Collector
 from gfxctl.binary.limits import Budget, Refused
 from gfxctl.binary.model import DeviceCode
 from gfxctl.binary.readers import Reader, Stream
@@ -49,11 +49,11 @@ class Wheel:
         root = Folder()
         for name, member in self.members.items():
             if tensile.is_table(name) or tensile.is_code(name):
-                put(root, name, File(), self._budget.count_member)
+                put(root, name, TreeFile(), self._budget.count_member)
             elif is_wanted(name):
-                put(root, name, File(self._code(member)), self._budget.count_member)
+                put(root, name, TreeFile(self._code(member)), self._budget.count_member)
         collector = Collector(self._name)
-        collector.add("", File(inside=root))
+        collector.add("", TreeFile(inside=root))
         files = inventory_of([collector]).files
         for code in (each for each in files if each.state == "unknown"):
             raise Refused(f"has the member {code.name!r}, which {code.note}")

@@ -11,10 +11,10 @@ import struct
 
 from gfxctl.binary import ids
 from gfxctl.binary.code.code_object import read_code_object
-from gfxctl.binary.compression import Decoded
 from gfxctl.binary.limits import METADATA_BYTES, Refused, size_text
 from gfxctl.binary.model import Bundle
 from gfxctl.binary.readers import Reader
+from gfxctl.binary.readers.compression import DecodedHead
 from gfxctl.target import Target, is_processor
 
 MAGIC = b"AKS2"
@@ -27,7 +27,7 @@ def read_images(reader: Reader) -> Bundle:
     size, count, directory_size = reader.unpack("<III", len(MAGIC), "the AKS2 header")
     if directory_size > METADATA_BYTES:
         raise Refused(f"has a directory past the limit of {size_text(METADATA_BYTES)}")
-    content = Decoded(reader.rest(16), "xz", size)
+    content = DecodedHead(reader.rest(16), "xz", size)
     directory = content.read(0, directory_size, "its directory")
     names, unnamed, at = set(), None, 0
     for _ in range(count):

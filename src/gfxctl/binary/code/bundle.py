@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from gfxctl.binary import ids
 from gfxctl.binary.code.code_object import object_format, read_code_object
-from gfxctl.binary.compression import Decoded, Method
 from gfxctl.binary.limits import BUNDLE_ENTRIES, BUNDLES, ID_BYTES, TABLE_BYTES, Budget, Refused
 from gfxctl.binary.model import Bundle
 from gfxctl.binary.readers import Reader, skip_zeros
+from gfxctl.binary.readers.compression import DecodedHead, Method
 from gfxctl.target import SPIRV
 
 PLAIN = b"__CLANG_OFFLOAD_BUNDLE__"
@@ -24,14 +24,14 @@ _METHODS: dict[int, Method] = {0: "zlib", 1: "zstd"}
 _HEADERS = {1: ("<I", 20), 2: ("<II", 24), 3: ("<QQ", 32)}
 
 
-class Bundles(NamedTuple):
+class BundleSection(NamedTuple):
     found: list[Bundle]
     formats: frozenset[str]
     has_gap: bool  # more zeros than alignment needs, where a bundle may have been
     places: dict[Bundle, tuple[int, int]]  # for each set of targets, the first's offset and size
 
 
-def read_bundles(section: Reader, budget: Budget) -> Bundles:
+def read_bundles(section: Reader, budget: Budget) -> BundleSection:
     """A row of bundles, one per translation unit, with zeros between."""
     found: list[Bundle] = []
     formats: set[str] = set()
@@ -41,7 +41,7 @@ def read_bundles(section: Reader, budget: Budget) -> Bundles:
         offset = skip_zeros(section, end)
         has_gap = has_gap or offset - end > (_ALIGNMENT if end else 0)
         if offset == section.size:
-            return Bundles(found, frozenset(formats), has_gap, places)
+            return BundleSection(found, frozenset(formats), has_gap, places)
         bundle, size = read_bundle(section.rest(offset), budget, formats)
         if bundle is not None:
             found.append(bundle)
@@ -87,7 +87,7 @@ def _read_plain(reader: Reader, formats: set[str]) -> tuple[Bundle | None, int]:
                 targets.add(target := ids.from_target_id(text) if text else read_code_object(code))
                 starts += [] if target.processor == SPIRV else [(target.is_generic, offset)]
     # One run of clang gives all one version, and only the first is near in a compressed stream.
-    # Generic code is always of the version that brought it, so it speaks last.
+    # Generic code is always of the version that brought it, so any other code is asked first.
     if starts and (first := min(starts)[1]) < TABLE_BYTES // 2:
         formats |= object_format(reader.peek(first, 16))
     return frozenset(targets) if for_amd else None, max(at, end)
@@ -106,7 +106,7 @@ def _read_compressed(
     *total, raw_size = reader.unpack(layout, 8, "a compressed bundle's header")
     packed_size = (total[0] if total else reader.size) - header
     packed = reader.window(header, packed_size, "a compressed bundle")
-    plain = Decoded(packed, _METHODS[method], raw_size)
+    plain = DecodedHead(packed, _METHODS[method], raw_size)
     bundle, _ = _read_plain(plain, formats)
     formats.add(f"compressed-{version}")
     if not total:  # version 1 does not say where it ends

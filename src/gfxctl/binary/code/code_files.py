@@ -8,7 +8,7 @@ from dataclasses import replace
 from gfxctl.binary.code import aotriton, kpack
 from gfxctl.binary.code.bundle import read_bundles
 from gfxctl.binary.code.code_object import object_format, read_code_object
-from gfxctl.binary.code.formats import Code
+from gfxctl.binary.code.formats import CodeFormat
 from gfxctl.binary.code.host_file import read_elf_file, read_windows_file
 from gfxctl.binary.code.offload import read_offload_binaries
 from gfxctl.binary.code.search import find
@@ -19,7 +19,7 @@ from gfxctl.target import SPIRV, Target
 
 
 def read_code(
-    found: Code, reader: Reader, name: str, file_name: str, budget: Budget
+    found: CodeFormat, reader: Reader, name: str, file_name: str, budget: Budget
 ) -> DeviceCode | None:
     """None if it holds none. An empty `name` is a file that the user named."""
     if found == "elf":

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from gfxctl.binary import ids
 from gfxctl.binary.code.elf import MAGIC, Elf
-from gfxctl.binary.compression import corruption
 from gfxctl.binary.limits import TABLE_BYTES, Refused
 from gfxctl.binary.readers import Reader, Stream
+from gfxctl.binary.readers.compression import corruption
 from gfxctl.data import chips
 from gfxctl.target import Target
 

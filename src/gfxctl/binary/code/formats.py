@@ -9,17 +9,17 @@ from gfxctl.archive_formats import ArchiveFormat, archive_format
 from gfxctl.binary.code import aotriton, bundle, elf, kpack, offload, tensile
 from gfxctl.binary.readers import CHUNK, Reader
 
-Code = Literal[
+CodeFormat = Literal[
     "elf", "code-object", "windows", "bundle", "offload", "spirv", "bitcode", "kpack", "aks2",
 ]  # fmt: skip
 
-# A piece is one of a split archive. Harmless files are also named like a piece, disk or object.
-Promise = Literal["library", "archive", "piece", "disk", "object", "index"]
+# What a name promises. A piece is one part of a split archive.
+ExpectedKind = Literal["library", "archive", "piece", "disk", "object", "index"]
 
 HEAD_BYTES = 512
 _BANNER_BYTES = 16 * 1024
 
-_MAGICS: dict[bytes, Code] = {
+_MAGICS: dict[bytes, CodeFormat] = {
     elf.MAGIC: "elf",
     bundle.PLAIN: "bundle",
     bundle.COMPRESSED: "bundle",
@@ -54,13 +54,13 @@ _LINKER_SCRIPT = re.compile(rb"GNU ld script|\b(?:INPUT|GROUP|OUTPUT_FORMAT) ?\(
 _BIGOBJ = bytes.fromhex("c7a1bad1eebaa94baf20faf66aa4dcb8")
 
 
-def expected(name: str) -> Promise | None:
+def expected(name: str) -> ExpectedKind | None:
     """What a file's name promises. Kernel folders answer for their own code."""
     base = name.rpartition("/")[2]
     if base.startswith((".wh.", "._")):  # whiteouts, and macOS's metadata
         return None
     if match := _NAME.search(base):
-        return None if tensile.is_code(name) else cast("Promise", match.lastgroup)
+        return None if tensile.is_code(name) else cast("ExpectedKind", match.lastgroup)
     return "index" if tensile.is_index(base) else None
 
 
@@ -115,7 +115,7 @@ def is_text(head: bytes) -> bool:
     return len(head) > 3 and head.isascii() and b"\0" not in head and not is_lfs_pointer(head)
 
 
-def sniff(reader: Reader) -> Code | ArchiveFormat | None:
+def sniff(reader: Reader) -> CodeFormat | ArchiveFormat | None:
     head = reader.peek(0, HEAD_BYTES)
     if head[:4].isalnum() and len(head) > len(bundle.PLAIN) and is_text(head):
         return None  # text, whatever magic it happens to start with

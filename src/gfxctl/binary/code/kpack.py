@@ -10,10 +10,10 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from gfxctl.binary import ids
-from gfxctl.binary.compression import corruption
 from gfxctl.binary.limits import KIB, METADATA_BYTES, Refused, size_text
 from gfxctl.binary.model import Bundle, DeviceCode, KpackReference
 from gfxctl.binary.readers import Reader
+from gfxctl.binary.readers.compression import corruption
 from gfxctl.target import is_processor, processor_of
 
 MAGIC = b"KPAK"

@@ -87,7 +87,7 @@ class TensileFolder:
             group = self.helpers if base.startswith("Kernels") else self.kernels
             group.update((_subfolder(name), t) for t in (own if held and not variant else [named]))
 
-    def _read(self, entries: set[tuple[str, Target]]) -> set[tuple[str, Target]]:
+    def _reachable(self, entries: set[tuple[str, Target]]) -> set[tuple[str, Target]]:
         """Those that lie where the library looks for their target."""
         owners = {name: t.processor for name in self.subfolders if (t := ids.from_file_name(name))}
         return {
@@ -102,14 +102,14 @@ class TensileFolder:
         if not self.helpers and not self.kernels and not self.indexed:
             note = "holds a Tensile index that names no target, and no code objects"
             return DeviceCode("tensile", state="unknown", note=note) if self.shared_index else None
-        indexes = {target for _, target in self._read(self.indexed)}
+        indexes = {target for _, target in self._reachable(self.indexed)}
         if not self.helpers and not self.kernels:
             return replace(holding("tensile", [frozenset(indexes)]), lacks_code=True)
         # The helper kernels are always loaded, so their xnack setting binds the rest.
-        helpers = self._read(self.helpers)
+        helpers = self._reachable(self.helpers)
         helped = {target.processor for _, target in helpers}
         placed = helpers | {
-            each for each in self._read(self.kernels) if each[1].processor not in helped
+            each for each in self._reachable(self.kernels) if each[1].processor not in helped
         }
         code = frozenset(target for _, target in placed)
         with_code = {target.processor for target in code}

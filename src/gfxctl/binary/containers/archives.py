@@ -8,11 +8,11 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from gfxctl.binary.compression import Method, corruption, zlib
-from gfxctl.binary.containers.tree import SPECIAL, Folder, Link, Node
-from gfxctl.binary.containers.unpacking import Summed, Unpacked
+from gfxctl.binary.containers.tree import SPECIAL, Folder, Link, TreeNode
 from gfxctl.binary.limits import NAME_BYTES, Budget, Refused
 from gfxctl.binary.readers import CHUNK, OPEN_ENDED, Reader, Stream, skip_zeros, spooled
+from gfxctl.binary.readers.compression import Method, corruption, zlib
+from gfxctl.binary.readers.unpacking import CrcReader, Unpacked
 from gfxctl.wording import quoted
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _JOINED = "it is damaged, or it is several archives in a row"
 
 class Member(NamedTuple):
     name: str
-    content: Callable[[], AbstractContextManager[Reader]] | Node  # a file's must be opened
+    content: Callable[[], AbstractContextManager[Reader]] | TreeNode  # a file's must be opened
     inflated_size: int = 0  # what reading all of it would take from the budget
     independent: bool = False  # whether it can be read later, and beside the others
     # The first 512 bytes at little cost, or None. Given True, it also verifies the checksum.
@@ -38,17 +38,17 @@ class Member(NamedTuple):
     mode: int = 0
 
 
-class Unfinished(Refused):
+class UnfinishedTar(Refused):
     """A tar archive just stops. Some image builders write their layers so."""
 
 
-def clean(name: str) -> str:
+def member_name(name: str) -> str:
     if len(name) > NAME_BYTES:
         raise Refused(f"has a member's name past the limit of {NAME_BYTES:,} characters")
     return posixpath.normpath(f"/{name}").lstrip("/") or "."  # as in unpacking, none leads outside
 
 
-def whole(reader: Reader, offset: int, size: int) -> AbstractContextManager[Reader]:
+def stored_member(reader: Reader, offset: int, size: int) -> AbstractContextManager[Reader]:
     return nullcontext(reader.window(offset, size, "its data"))
 
 
@@ -76,7 +76,7 @@ def zip_members(reader: Reader, tick: Tick) -> tuple[list[Member], Callable[[], 
     starts = [*(entry.header_offset for entry in entries), archive.start_dir]
     members = []
     for entry, end in zip(entries, starts[1:], strict=True):
-        name = clean(entry.filename.replace("\\", "/"))
+        name = member_name(entry.filename.replace("\\", "/"))
         if entry.filename.endswith(("/", "\\")) and not entry.file_size:
             continue
         members.append(
@@ -145,7 +145,7 @@ def _open_zip_member(
         raise Refused("is corrupt: its zip header and the zip directory give it different names")
     packed = reader.window(start, entry.compress_size, "its data")
     if entry.compress_type == _STORED:
-        yield Summed(packed, entry.CRC)
+        yield CrcReader(packed, entry.CRC)
     elif method := _STREAMS.get(entry.compress_type):
         yield Unpacked(packed, method, tick, min(entry.file_size, OPEN_ENDED - 1), entry.CRC)
     elif entry.compress_type == _LZMA:
@@ -153,7 +153,7 @@ def _open_zip_member(
             stream = archive.open(entry)
         # zipfile decodes all the LZMA input that it takes, however large the result.
         with stream, spooled(partial(_pulled, stream, tick, 4096), entry.file_size) as spool:
-            yield Summed(spool, entry.CRC)
+            yield CrcReader(spool, entry.CRC)
     else:
         raise Refused(f"uses zip method {entry.compress_type}, which gfxctl does not read")
 
@@ -167,7 +167,7 @@ def tar_members(reader: Reader, budget: Budget) -> Iterator[Member]:
     entry, name = archive.next(), ""
     while entry is not None:
         archive.members.clear()  # tarfile would keep every header
-        name, end = clean(entry.name), archive.offset
+        name, end = member_name(entry.name), archive.offset
         if end < entry.offset_data:
             raise Refused("is corrupt: a tar header points backwards")
         if reader.size == OPEN_ENDED:
@@ -185,11 +185,11 @@ def tar_members(reader: Reader, budget: Budget) -> Iterator[Member]:
         else:
             place = reader, entry.offset_data, entry.size
             skim = partial(_skim_tar_member, *place)
-            yield Member(name, partial(whole, *place), skim=skim, mode=entry.mode)
+            yield Member(name, partial(stored_member, *place), skim=skim, mode=entry.mode)
         # tarfile takes a bad or missing header for the end of the archive.
         block = reader.peek(end, _BLOCK)
         if not block:
-            raise Unfinished(f"is truncated: no tar header follows {quoted(name, 200)}")
+            raise UnfinishedTar(f"is truncated: no tar header follows {quoted(name, 200)}")
         if block == bytes(_BLOCK):
             return _expect_tar_end(reader, end, name)
         with corruption(f"what follows {quoted(name, 200)}"):
@@ -211,7 +211,7 @@ def _expect_tar_end(reader: Reader, end: int, last: str) -> None:
     """
     size = expect_end(reader, end)
     if size - end - 2 * _BLOCK >= max(_RECORD, min(size & -size, _LARGEST_RECORD)):
-        raise Unfinished(f"is incomplete: it has only zeros after {quoted(last, 200)}")
+        raise UnfinishedTar(f"is incomplete: it has only zeros after {quoted(last, 200)}")
 
 
 def _ar_headers(reader: Reader) -> Iterator[tuple[bytes, int, int]]:
@@ -247,7 +247,7 @@ def ar_members(reader: Reader) -> Iterator[Member]:
         text = name.partition(b"\0")[0].decode(errors="replace")
         if text.startswith(("debian-binary", "data.tar")):
             lacks_files = start == _FIRST_AR_MEMBER and text.startswith("debian-binary")
-        yield Member(clean(text), partial(whole, reader, start, size))
+        yield Member(member_name(text), partial(stored_member, reader, start, size))
         if size < 0:
             raise Refused("is corrupt: a member's name is longer than the member")
     if lacks_files:

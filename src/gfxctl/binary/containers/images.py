@@ -12,12 +12,12 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
-from gfxctl.binary.compression import corruption
-from gfxctl.binary.containers.tree import File, Folder, apply_layer
+from gfxctl.binary.containers.tree import Folder, TreeFile, apply_layer
 from gfxctl.binary.limits import GIB, Budget, Refused
+from gfxctl.binary.readers.compression import corruption
 from gfxctl.wording import quoted
 
-_OpenFile = Callable[[str], File | None]  # a file of the image, by its path
+_OpenFile = Callable[[str], TreeFile | None]  # a file of the image, by its path
 
 _HEX = "[0-9a-f]{64}"
 _BLOB = re.compile(rf"(?:sha256:)?({_HEX})(?:\.json|\.tar(?:\.gz|\.zst)?)?")
@@ -144,7 +144,7 @@ class Images:
             layers.append(_Layer(path, digest or _named_digest(path)))
         return layers
 
-    def _file(self, path: str) -> File:
+    def _file(self, path: str) -> TreeFile:
         path = posixpath.normpath(path)
         file = None if path.startswith(("/", "..")) else self._open_file(path)
         if file is None:

@@ -14,11 +14,11 @@ from functools import partial
 
 import rpmfile  # type: ignore[import-untyped]
 
-from gfxctl.binary.compression import corruption
-from gfxctl.binary.containers.archives import Member, clean, expect_end, whole
+from gfxctl.binary.containers.archives import Member, expect_end, member_name, stored_member
 from gfxctl.binary.containers.tree import Folder, Link
 from gfxctl.binary.limits import NAME_BYTES, TABLE_BYTES, Budget, Refused
-from gfxctl.binary.readers import OPEN_ENDED, Digested, Reader, Stream
+from gfxctl.binary.readers import OPEN_ENDED, HashingReader, Reader, Stream
+from gfxctl.binary.readers.compression import corruption
 
 _LEAD_BYTES = 96
 _TAGS = 512
@@ -26,7 +26,7 @@ _SHA256 = 8
 _CPIO = re.compile(rb"07070[12]" + rb"([0-9A-Fa-f]{8})" * 13)
 
 
-class Payload(Digested):
+class Payload(HashingReader):
     def __init__(self, package: Reader) -> None:
         end = _LEAD_BYTES
         for _ in ("signature", "header"):  # rpmfile trusts their sizes
@@ -64,7 +64,7 @@ def cpio_members(reader: Reader, budget: Budget) -> Iterator[Member]:
         at = start + size + -size % 4
         if raw == b"TRAILER!!!":
             break
-        name = clean(raw.decode(errors="replace"))
+        name = member_name(raw.decode(errors="replace"))
         if reader.size == OPEN_ENDED:
             budget.check_member(name, size)
         if stat.S_ISDIR(mode):
@@ -76,7 +76,7 @@ def cpio_members(reader: Reader, budget: Budget) -> Iterator[Member]:
             budget.count_member()
             names_of[inode].append(name)
         else:
-            yield Member(name, partial(whole, reader, start, size))
+            yield Member(name, partial(stored_member, reader, start, size))
             yield from (Member(other, Link(name, True)) for other in names_of.pop(inode, ()))
     if any(names_of.values()):
         raise Refused("is corrupt: a hard link has no content")

@@ -15,7 +15,7 @@ _WHITEOUT = ".wh."
 _Count = Callable[[], None]  # is told of each new entry, and may refuse it
 
 
-class File(NamedTuple):
+class TreeFile(NamedTuple):
     """A file was read, was ignored for a reason, or has `code` that says why it is unknown."""
 
     code: DeviceCode | None = None
@@ -28,7 +28,7 @@ class File(NamedTuple):
     is_compressed: bool = False
 
 
-SPECIAL = File(ignored="devices, pipes or sockets")
+SPECIAL = TreeFile(ignored="devices, pipes or sockets")
 
 
 class Link(NamedTuple):
@@ -36,17 +36,17 @@ class Link(NamedTuple):
     is_hard: bool = False  # a hard link's target starts at the archive's root
 
 
-class Folder(dict[str, "Folder | File | Link"]):
+class Folder(dict[str, "Folder | TreeFile | Link"]):
     __slots__ = ("is_listed",)
 
     def __init__(self, is_listed: bool = False) -> None:
         self.is_listed = is_listed  # as against only implied by a member's name
 
 
-Node = Folder | File | Link
+TreeNode = Folder | TreeFile | Link
 
 
-def find(root: Folder, path: str, count: _Count | None = None) -> Node | None:
+def find(root: Folder, path: str, count: _Count | None = None) -> TreeNode | None:
     """What a path leads to, through links that cannot leave `root`.
 
     With `count`, the folders that are not there are made.
@@ -72,16 +72,16 @@ def find(root: Folder, path: str, count: _Count | None = None) -> Node | None:
                 del trail[1:]
             pending += node.target.split("/")[::-1]
         else:
-            return node if isinstance(node, File) and not pending else None
+            return node if isinstance(node, TreeFile) and not pending else None
     return trail[-1]
 
 
-def put(root: Folder, path: str, node: Node, count: _Count) -> None:
+def put(root: Folder, path: str, node: TreeNode, count: _Count) -> None:
     """Add a member. As in unpacking, a later one replaces an earlier one of its name."""
     if path == "." and isinstance(node, Folder):
         return
     *parents, name = path.split("/", FOLDER_DEPTH)
-    folder: Node | None = root
+    folder: TreeNode | None = root
     for parent in parents:  # nearly always, they are plain folders that are there
         if not isinstance(folder := cast("Folder", folder).get(parent), Folder):
             folder = find(root, "/".join(parents), count)
@@ -93,7 +93,7 @@ def put(root: Folder, path: str, node: Node, count: _Count) -> None:
     if not isinstance(folder, Folder) or (isinstance(old, Folder) and old):
         raise Refused(f"has both a file and a folder at {quoted(path, 200)}")
     if isinstance(node, Link) and node.is_hard:  # it keeps this content whatever comes later
-        node = target if isinstance(target := find(root, node.target), File) else node
+        node = target if isinstance(target := find(root, node.target), TreeFile) else node
     folder[sys.intern(name)] = node
 
 
@@ -119,11 +119,13 @@ def apply_layer(root: Folder, layer: Folder, count: _Count) -> None:
                 pending.append((f"{path}/{name}", old, node))
         pending += [(place, _linked(root, place, count), node) for place, node in through_links]
     for folder, name, link in hard_links:
-        if isinstance(target := find(root, link.target), File):
+        if isinstance(target := find(root, link.target), TreeFile):
             folder[name] = target
 
 
-def _apply_whiteouts(folder: Folder, changes: Folder, count: _Count) -> Iterator[tuple[str, Node]]:
+def _apply_whiteouts(
+    folder: Folder, changes: Folder, count: _Count
+) -> Iterator[tuple[str, TreeNode]]:
     """Gives the other changes. Whiteouts hide only what lower layers hold, so they come first."""
     if f"{_WHITEOUT}{_WHITEOUT}.opq" in changes:
         folder.clear()

@@ -10,7 +10,7 @@ from gfxctl.data.references import cited
 from gfxctl.diagnosis.examined.stack import GpuStack, Skipped, listed
 from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.findings import Severity
-from gfxctl.host.gpus.kernel import COMMAND_LINE, amdgpu_bars
+from gfxctl.host.gpus.kernel import COMMAND_LINE, amdgpu_blockers
 from gfxctl.host.gpus.pci import LEGACY_DRIVER
 from gfxctl.host.machine import Gpu, distinct
 from gfxctl.host.system import System
@@ -81,7 +81,7 @@ def _no_gpu(stack: GpuStack) -> Iterator[Diagnosis]:
 def _driver_problem(system: System, driver: str | None) -> tuple[str, str]:
     if system.os == "windows":
         return "no driver from AMD", "Install AMD Software for it."
-    if driver is None and (bars := list(amdgpu_bars(system))):
+    if driver is None and (bars := list(amdgpu_blockers(system))):
         return _barred(system, bars)
     if driver is None:
         where = "On the host, load" if is_container(system) else "Load"

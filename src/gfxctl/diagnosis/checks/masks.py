@@ -8,7 +8,7 @@ from gfxctl.data.references import cited, version_of
 from gfxctl.diagnosis.examined.stack import GpuStack, Skipped, listed, named
 from gfxctl.diagnosis.finding import Diagnosis
 from gfxctl.findings import Severity
-from gfxctl.host.gpus.visibility import MASKS, Layer, known_to_hsa, layers
+from gfxctl.host.gpus.visibility import MASKS, AppliedMask, known_to_hsa, layers
 from gfxctl.host.machine import Gpu
 from gfxctl.wording import counted, quoted
 
@@ -48,7 +48,7 @@ def _against_pytorch(stack: GpuStack) -> Iterator[Diagnosis]:
         yield Diagnosis("visibility-masks", "error", message, fix, None, sources)
 
 
-def _step(layer: Layer) -> str:
+def _step(layer: AppliedMask) -> str:
     step = f"{layer.variable}={quoted(layer.value)} leaves {len(layer.after) or 'none'}"
     if layer.is_fatal:
         return f"{step}: it has an empty entry, on which the runtime fails"
@@ -68,7 +68,7 @@ def _hiding_all(stack: GpuStack) -> str:
     return " ".join(names)
 
 
-def _mend(layer: Layer, is_second: bool, names: str) -> str:
+def _mend(layer: AppliedMask, is_second: bool, names: str) -> str:
     last = len(layer.before) - 1
     valid = f"0 to {last}" if last else "only 0"
     within = f"It counts from 0 within what {_ROCR} has left, so it" if is_second else "It"

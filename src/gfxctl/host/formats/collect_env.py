@@ -9,7 +9,7 @@ from dataclasses import replace
 from gfxctl.errors import Notice
 from gfxctl.host.formats.text import EFFECTIVE_ONLY, device_target, gpu_with, machine_of, pairs
 from gfxctl.host.gpus.products import target_of_name
-from gfxctl.host.machine import Gpu, Machine, Os
+from gfxctl.host.machine import Gpu, HostOs, Machine
 from gfxctl.host.python.pytorch import version_of_label
 from gfxctl.version import built_with, release_of_hip, rocm_label, version_or_none
 
@@ -78,7 +78,7 @@ def _no_gpu(values: Mapping[str, str], is_rocm: bool) -> Notice:
     return Notice("pytorch-sees-no-gpu", message, "Run `gfxctl doctor` on that machine.")
 
 
-def _os(words: str) -> Os | None:
+def _os(words: str) -> HostOs | None:
     if "WSL" in words:
         return "wsl"
     return "windows" if "Windows" in words else "linux" if "Linux" in words else None

@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from gfxctl.errors import InputError, Notice
 from gfxctl.host.gpus.pci import is_too_old
-from gfxctl.host.machine import Gpu, GpuState, Machine, Os, distinct
+from gfxctl.host.machine import Gpu, GpuState, HostOs, Machine, distinct
 from gfxctl.target import is_processor
 from gfxctl.version import parse_version
 from gfxctl.wording import quoted
@@ -70,7 +70,7 @@ def _machine(result: dict[str, Any], warnings: tuple[Notice, ...]) -> Machine:
         rocm_path=_get(result, "rocm_path", str),
         hostname=_get(result, "hostname", str),
         name=_get(result, "name", str),
-        os=system if (system := _get(result, "os", str)) in get_args(Os) else None,
+        os=system if (system := _get(result, "os", str)) in get_args(HostOs) else None,
         kernel_version=_get(result, "kernel_version", str),
         driver_version=_get(result, "driver_version", str),
         pytorch_version=_get(result, "pytorch_version", str),

@@ -1,4 +1,4 @@
-"""The lines and values that several tools print."""
+"""What the readers share: splitting text, reading values, and making a machine of GPUs."""
 
 from __future__ import annotations
 

@@ -59,8 +59,7 @@ def _is_another(machine: Machine, known: set[str], most: int) -> bool:
         return True
     is_cut = any(notice.code == CUT_SHORT for notice in machine.warnings)
     is_unnamed = len(machine.gpus) > most and any(g.name and not g.target for g in machine.gpus)
-    is_unnamed &= not machine.complete
-    return (is_cut and machine.source != "lspci") or is_unnamed
+    return (is_cut and machine.source != "lspci") or (is_unnamed and not machine.complete)
 
 
 def _enriched(machine: Machine, other: Machine) -> Machine:

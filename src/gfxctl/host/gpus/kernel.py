@@ -49,7 +49,7 @@ def parameter(system: System, name: str) -> str | None:
     return dict(command_line(system)).get(name, "") if system.text(COMMAND_LINE) else None
 
 
-def amdgpu_bars(system: System) -> Iterator[tuple[str, str]]:
+def amdgpu_blockers(system: System) -> Iterator[tuple[str, str]]:
     """Each setting that keeps amdgpu from loading at boot, and the file that has it.
 
     amdgpu.modeset=0 is none: Linux 6.1 has no such parameter, and 6.12 goes on with it.

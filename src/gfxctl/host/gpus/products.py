@@ -43,7 +43,7 @@ def _catalog() -> Catalog:
     return Catalog()
 
 
-class ProductNames:
+class CardNames:
     def __init__(self, system: System) -> None:
         self._system = system
         self._file = cache(lambda paths: "\n".join(system.text(each, _MAX_BYTES) for each in paths))

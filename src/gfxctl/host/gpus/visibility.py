@@ -21,7 +21,7 @@ MASKS = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 _ROCR, _HIP, _CUDA = MASKS
 
 
-class Layer(NamedTuple):
+class AppliedMask(NamedTuple):
     """What one variable did. `before` and `after` are positions in the list of all GPUs."""
 
     variable: str
@@ -32,7 +32,7 @@ class Layer(NamedTuple):
     is_fatal: bool = False  # the runtime throws on that entry, and does not start
 
 
-def layers(gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules) -> list[Layer]:
+def layers(gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules) -> list[AppliedMask]:
     """The variables in force, in the order that they apply to the GPUs that the runtime has."""
     return _apply_in_order(gpus, env, rules)[0]
 
@@ -78,7 +78,7 @@ def without_runtime(gpus: Sequence[Gpu]) -> list[Gpu]:
 
 def _apply_in_order(
     gpus: Sequence[Gpu], env: Mapping[str, str], rules: Rules
-) -> tuple[list[Layer], tuple[int, ...]]:
+) -> tuple[list[AppliedMask], tuple[int, ...]]:
     """Between the two layers, the runtime drops each GPU whose target it does not know."""
     order = tuple(position for position, gpu in enumerate(gpus) if gpu.in_runtime)
     applied = []
@@ -114,18 +114,18 @@ def _as_hip_reads(value: str) -> str:
 
 def _layer(
     gpus: Sequence[Gpu], order: tuple[int, ...], variable: str, value: str, text: str
-) -> Layer:
+) -> AppliedMask:
     uuids = [gpus[position].uuid or "" for position in order]
     is_rocr = variable == _ROCR
     chosen: dict[int, None] = {}
     for entry in text.removesuffix(",").split(",") if text else ():
         if is_rocr and not entry.strip() and len(chosen) < len(order):
-            return Layer(variable, value, order, (), entry, is_fatal=True)
+            return AppliedMask(variable, value, order, (), entry, is_fatal=True)
         index = _rocr_index(entry, uuids) if is_rocr else _hip_index(entry, uuids)
         if index is None or not 0 <= index < len(order) or (is_rocr and order[index] in chosen):
-            return Layer(variable, value, order, tuple(chosen), entry)
+            return AppliedMask(variable, value, order, tuple(chosen), entry)
         chosen[order[index]] = None
-    return Layer(variable, value, order, tuple(chosen), None)
+    return AppliedMask(variable, value, order, tuple(chosen), None)
 
 
 def _rocr_index(entry: str, uuids: list[str]) -> int | None:
@@ -147,7 +147,7 @@ def _hip_index(entry: str, uuids: list[str]) -> int | None:
     return int(entry) if re.fullmatch("0|[1-9][0-9]{0,9}", entry) else None
 
 
-def _notice(layer: Layer, rules: Rules) -> Notice | None:
+def _notice(layer: AppliedMask, rules: Rules) -> Notice | None:
     if not layer.before or (layer.after and layer.bad_entry is None):
         return None
     setting = f"{layer.variable}={quoted(layer.value)}"

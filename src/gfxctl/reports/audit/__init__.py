@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from gfxctl.binary.model import DeviceCode, Kind, State
+from gfxctl.binary.model import CodeKind, CodeState, DeviceCode
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, InputError, Notice
 from gfxctl.host.machine import distinct
 from gfxctl.reports.audit.changes import FileChange, file_changes, unseen_losses
@@ -29,7 +29,7 @@ from gfxctl.version import rocm_label
 from gfxctl.wording import counted, joined, quoted
 
 if TYPE_CHECKING:
-    from gfxctl.binary.visitor import Progress
+    from gfxctl.binary.inventory.inspection import Progress
 
 _Failure = Literal["require", "forbid", "fail-on-loss", "fail-on-no-code"]
 _ByPattern = dict[str, tuple[Target, ...]]
@@ -51,8 +51,8 @@ class FileNeeds:
 class AuditedFile:
     path: str
     input: str  # the argument that it was found under
-    kind: Kind
-    state: State
+    kind: CodeKind
+    state: CodeState
     bundles: int
     targets: tuple[str, ...]
     partial: tuple[str, ...]
@@ -114,7 +114,7 @@ class Audit(Report):
         )
 
 
-class Request(NamedTuple):
+class AuditRequest(NamedTuple):
     paths: Sequence[str]
     require: Sequence[str] = ()
     forbid: Sequence[str] = ()
@@ -130,7 +130,7 @@ class Request(NamedTuple):
 class _Inputs:
     """The files of the paths and of the baseline, without those that --ignore leaves out."""
 
-    def __init__(self, inquiry: Inquiry, request: Request, progress: Progress) -> None:
+    def __init__(self, inquiry: Inquiry, request: AuditRequest, progress: Progress) -> None:
         from gfxctl.binary.inventory import check_path, take_inventory
 
         self.paths = list(dict.fromkeys(request.paths))
@@ -155,7 +155,7 @@ class _Inputs:
         _warn_of_no_code(inquiry, [*self.paths, *baselines], new.files + old.files)
 
 
-def audit(inquiry: Inquiry, request: Request, progress: Progress) -> Audit:
+def audit(inquiry: Inquiry, request: AuditRequest, progress: Progress) -> Audit:
     _check_usage(inquiry, request)
     general, stated, forbidden = _asked(inquiry, request)  # its faults come before the long read
     inputs = _Inputs(inquiry, request, progress)
@@ -198,7 +198,7 @@ def audit(inquiry: Inquiry, request: Request, progress: Progress) -> Audit:
 
 
 def _check_required(
-    inquiry: Inquiry, request: Request, inputs: _Inputs, general: list[str], stated: _ByPattern
+    inquiry: Inquiry, request: AuditRequest, inputs: _Inputs, general: list[str], stated: _ByPattern
 ) -> tuple[tuple[AuditedGroup, ...], list[_Answer]]:
     """The table of the kinds of node, if there is one, and each kind's answer or the only one."""
     saved, shares = inquiry.inputs.options.saved, shared_out(inputs.files, stated)
@@ -243,7 +243,7 @@ def _check_forbidden(inquiry: Inquiry, files: list[DeviceCode], barred: _ByPatte
     return found
 
 
-def _check_usage(inquiry: Inquiry, request: Request) -> None:
+def _check_usage(inquiry: Inquiry, request: AuditRequest) -> None:
     if not request.paths:
         raise InputError("usage", "audit needs a path.", "Give a wheel, folder or library.")
     if request.allow_partial and not (request.require or inquiry.inputs.options.saved):
@@ -262,7 +262,7 @@ def _check_usage(inquiry: Inquiry, request: Request) -> None:
             )
 
 
-def _asked(inquiry: Inquiry, request: Request) -> tuple[list[str], _ByPattern, _ByPattern]:
+def _asked(inquiry: Inquiry, request: AuditRequest) -> tuple[list[str], _ByPattern, _ByPattern]:
     """The words for what every file needs, the targets that some need, and the forbidden."""
     require = by_pattern(request.require, "--require")
     forbid = by_pattern(request.forbid, "--forbid")

@@ -36,7 +36,8 @@ def file_changes(
             elif after < before:
                 lost.append(str(target))
         if gained or lost or not (old and new):
-            yield FileChange(new and new.path, old and old.path, tuple(gained), tuple(lost))
+            path, baseline_path = (code.path if code else None for code in (new, old))
+            yield FileChange(path, baseline_path, tuple(gained), tuple(lost))
 
 
 def _comparable(pairs: Sequence[FilePair]) -> Iterator[FilePair]:

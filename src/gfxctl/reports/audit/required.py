@@ -10,7 +10,7 @@ from itertools import product
 from gfxctl.binary.matching import Coverage, about, cannot_tell
 from gfxctl.binary.model import DeviceCode
 from gfxctl.errors import Notice, Warn
-from gfxctl.reports.audit.families import Families
+from gfxctl.reports.audit.siblings import Siblings
 from gfxctl.target import Target
 from gfxctl.wording import quoted
 
@@ -69,22 +69,22 @@ def find_missing(
 ) -> None:
     """Adds to `found`. `required` has each target as it is reported, and as the device is set."""
     answers = {device: [will_run(code, device) for code in files] for _, device in required}
-    families = {device: Families(files, each, device) for device, each in answers.items()}
+    siblings = {device: Siblings(files, each, device) for device, each in answers.items()}
     conditions: dict[tuple[Target, Target], list[str]] = defaultdict(list)
     partial = []
     for index, code in enumerate(files):
         for name, device in required:
-            answer, family = answers[device][index], families[device]
+            answer, alike = answers[device][index], siblings[device]
             # A kpack archive for one setting has a sibling, and their library speaks for both.
             if (only_as := answer.only_as) and code.kind != "kpack":
                 sramecc = name.sramecc if device.sramecc is not None else only_as.sramecc
                 conditions[name, Target(name.processor, sramecc, only_as.xnack)].append(code.path)
-            if answer.extent == "all" or family.has_counterpart(code):
+            if answer.extent == "all" or alike.has_counterpart(code):
                 continue
             item = shortfall(code, name, answer)
             if answer.extent == "unknown":
                 found.undecided.append(item)
-            elif family.is_per_target(code, allow_partial):
+            elif alike.is_per_target(code, allow_partial):
                 found.per_target.append(item)
             elif answer.extent == "some" and allow_partial and code.kind != "tensile":
                 partial.append(f"{quoted(code.path, 400)} {item.reason}.")

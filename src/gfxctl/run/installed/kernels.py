@@ -45,7 +45,7 @@ LIBRARIES = {
 }
 
 
-class Installed(NamedTuple):
+class InstalledCopy(NamedTuple):
     """One copy of a library, as real paths."""
 
     file: Path | None
@@ -55,14 +55,14 @@ class Installed(NamedTuple):
 
 def find_installed(
     system: System, name: str, places: Iterable[list[str]] | None = None
-) -> list[Installed]:
+) -> list[InstalledCopy]:
     """The copy that a program would load: PyTorch's own, else pip's, else the ROCm root's.
 
     There are several only where pip has installed one package for each family of GPUs.
     `places` are the folders to look in instead, for a program with libraries of its own.
     """
     library = LIBRARIES[name]
-    found: list[Installed] = []
+    found: list[InstalledCopy] = []
     for folders in _places(system) if places is None else places:
         copies = (_in_folder(system, library, folder) for folder in folders)
         if found := list(dict.fromkeys(copy for copy in copies if copy)):
@@ -70,17 +70,17 @@ def find_installed(
     if (folder := system.env.get(library.variable or "")) is not None:  # even if it is empty
         kernels = _first(system, [folder] if folder else [])
         setting = f"{library.variable}={quoted(folder, 300)}"
-        return [Installed(file, kernels, setting) for file in [c.file for c in found] or [None]]
+        return [InstalledCopy(file, kernels, setting) for file in [c.file for c in found] or [None]]
     return found
 
 
-def installed_code(system: System, name: str, copies: list[Installed]) -> DeviceCode:
+def installed_code(system: System, name: str, copies: list[InstalledCopy]) -> DeviceCode:
     """The copies as `will_run` takes them: one must run, with its kernels and its own bundles."""
     first, *others = (_code(system, name, copy) for copy in copies)
     return replace(first, rivals=tuple(others))
 
 
-def _code(system: System, name: str, copy: Installed) -> DeviceCode:
+def _code(system: System, name: str, copy: InstalledCopy) -> DeviceCode:
     from gfxctl.binary.model import DeviceCode, holding, unreadable
 
     empty = replace(holding("tensile", [frozenset()]), input=copy.setting or str(copy.kernels))
@@ -99,7 +99,7 @@ def _code(system: System, name: str, copy: Installed) -> DeviceCode:
     return replace(kernels, requires=(*damaged, *(code for code in own if code.kind != "data")))
 
 
-def _kernels(system: System, name: str, copy: Installed, folder: Path) -> list[DeviceCode]:
+def _kernels(system: System, name: str, copy: InstalledCopy, folder: Path) -> list[DeviceCode]:
     """The folder, and then those of its files that cannot be read."""
     from gfxctl.binary import ids
     from gfxctl.binary.code import tensile
@@ -160,7 +160,7 @@ def _places(system: System) -> Iterator[list[str]]:
         yield from ([f"{root}/{lib}"] for lib in LIB_FOLDERS)
 
 
-def _in_folder(system: System, library: KernelLibrary, folder: str) -> Installed | None:
+def _in_folder(system: System, library: KernelLibrary, folder: str) -> InstalledCopy | None:
     pattern = rf"(?:lib)?{library.file}(?:-[0-9a-f]{{8}})?(?:\.so[.0-9]*|\.dll)"
     names = [name for name in system.names(folder) if re.fullmatch(pattern, name)]
     file = _first(system, (f"{folder}/{name}" for name in reversed(names)))
@@ -171,7 +171,7 @@ def _in_folder(system: System, library: KernelLibrary, folder: str) -> Installed
     numbered = [f"{parent}/{name}/{last}" for name in versions if name[0].isdigit()]
     own = [each for each in numbered if each.split("/")[1].partition(".")[0] == major]
     folders = (*own, *library.folders[0 if file else -1 :], *numbered)
-    found = Installed(file, _first(system, (f"{folder}/{name}" for name in folders)))
+    found = InstalledCopy(file, _first(system, (f"{folder}/{name}" for name in folders)))
     return found if any(found) else None
 
 

@@ -10,7 +10,7 @@ from gfxctl.data.model import Measurement, Status
 from gfxctl.errors import Notice, Warn
 from gfxctl.host.python.pytorch import find_pytorch
 from gfxctl.run.inputs import Inputs
-from gfxctl.run.installed.kernels import LIBRARIES, Installed, find_installed, installed_code
+from gfxctl.run.installed.kernels import LIBRARIES, InstalledCopy, find_installed, installed_code
 from gfxctl.run.installed.runtime import Runtime, installed_runtime, pytorch_runtime
 from gfxctl.run.installed.will_run import will_run
 from gfxctl.run.versions import choose_versions
@@ -46,7 +46,11 @@ def _installed_runtime(inputs: Inputs) -> Runtime:
 
 
 def _measurement(
-    inputs: Inputs, name: str, copies: list[Installed], installed: Callable[[], Runtime], warn: Warn
+    inputs: Inputs,
+    name: str,
+    copies: list[InstalledCopy],
+    installed: Callable[[], Runtime],
+    warn: Warn,
 ) -> Measurement:
     system, title = inputs.system, LIBRARIES[name].title
 

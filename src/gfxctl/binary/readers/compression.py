@@ -68,7 +68,7 @@ def decoder_for(method: Method) -> Any:
     return zlib().decompressobj({"zlib": 15, "deflate": -15, "gzip": 31}[method])
 
 
-class Decoded(Reader):
+class DecodedHead(Reader):
     """One compressed stream of `size` bytes, decoded only as far as it is read.
 
     What was read is kept, so it suits the head of a stream.

@@ -7,9 +7,9 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gfxctl.binary.compression import Method, corruption, decoder_for, zlib
 from gfxctl.binary.limits import KIB, MIB, Refused
 from gfxctl.binary.readers import CHUNK, OPEN_ENDED, Reader, Window, skip_zeros
+from gfxctl.binary.readers.compression import Method, corruption, decoder_for, zlib
 
 _CHECKPOINTS = 128  # each holds about 45 KiB of inflater state
 _PIECE = 64 * KIB  # larger ones are no faster, and fragment each thread's heap
@@ -17,7 +17,7 @@ _KEPT = 2 * CHUNK  # the latest output, for short steps back
 _MISMATCH = "is corrupt: it does not match its archive's size and checksum"
 
 
-class Summed(Window):
+class CrcReader(Window):
     """A zip member that `Unpacked` does not read, with its checksum."""
 
     def __init__(self, content: Reader, crc: int) -> None:

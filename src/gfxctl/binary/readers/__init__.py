@@ -69,7 +69,7 @@ class Window(Reader):
         return self._whole._read(self._start + offset, count)
 
 
-class Digested(Reader):
+class HashingReader(Reader):
     """Takes the SHA-256 on the way, so that a stream is decoded only once."""
 
     def __init__(self, content: Reader) -> None:

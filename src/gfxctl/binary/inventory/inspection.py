@@ -13,25 +13,25 @@ from typing import cast
 from gfxctl.archive_formats import TAR, ArchiveFormat
 from gfxctl.binary.code import formats, tensile
 from gfxctl.binary.code.code_files import read_code
-from gfxctl.binary.compression import Method
 from gfxctl.binary.containers import archives, images
-from gfxctl.binary.containers.archives import Member, Unfinished
-from gfxctl.binary.containers.tree import File, Folder, Node, put
-from gfxctl.binary.containers.unpacking import Unpacked
+from gfxctl.binary.containers.archives import Member, UnfinishedTar
+from gfxctl.binary.containers.tree import Folder, TreeFile, TreeNode, put
+from gfxctl.binary.inventory.own_rocm import VERSION_FILES
 from gfxctl.binary.limits import MEMBER_BYTES, MIB, NESTING, Budget, Refused, Stopped
 from gfxctl.binary.model import Bundle, DeviceCode, join, unreadable
-from gfxctl.binary.own_rocm import STATEMENTS
 from gfxctl.binary.readers import (
     CHUNK,
     IN_MEMORY,
     OPEN_ENDED,
-    Digested,
     FileReader,
+    HashingReader,
     Reader,
     Stream,
     skip_zeros,
     spooled,
 )
+from gfxctl.binary.readers.compression import Method
+from gfxctl.binary.readers.unpacking import Unpacked
 
 Progress = Callable[[str, int], None]  # a file was begun (its name), or more bytes were inflated
 
@@ -49,13 +49,13 @@ _UNREAD = {
     "disk": "is named like a disk image, installer or cpio archive, which gfxctl does not read",
 }
 # Most files are one of these, and a large image has hundreds of thousands.
-_WITHOUT_CODE = File()
-_OTHER = File(ignored="in no format that holds GPU code")
-_WIPED = File(unreadable("is a program that starts with zeros"))
-MISNAMED = File(ignored="named like a library, but short texts")
+_WITHOUT_CODE = TreeFile()
+_OTHER = TreeFile(ignored="in no format that holds GPU code")
+_WIPED = TreeFile(unreadable("is a program that starts with zeros"))
+MISNAMED = TreeFile(ignored="named like a library, but short texts")
 
 
-def visit_file(path: Path, name: str, progress: Progress = lambda name, size: None) -> File:
+def inspect_file(path: Path, name: str, progress: Progress = lambda name, size: None) -> TreeFile:
     """An empty `name` is a file that the user named."""
     progress(name, 0)
     try:
@@ -69,9 +69,9 @@ def visit_file(path: Path, name: str, progress: Progress = lambda name, size: No
             if formats.is_wiped_program(name, status.st_mode, head):
                 found = _WIPED
             elif found is _OTHER and not name.endswith(_SOURCES) and formats.is_behind_text(reader):
-                found = File(unreadable("is a tar archive behind some lines of text"))
+                found = TreeFile(unreadable("is a tar archive behind some lines of text"))
     except OSError as error:
-        found = File(unreadable(f"cannot be read: {error.strerror}"))
+        found = TreeFile(unreadable(f"cannot be read: {error.strerror}"))
     return found._replace(code=replace(found.code, on_disk=path)) if found.code else found
 
 
@@ -88,22 +88,26 @@ class _FileInspector:
         self._budget.spend(size)
         self._tick(size)
 
-    def read(self, reader: Reader, name: str, depth: int, file_name: str, cost: int = 0) -> File:
+    def read(
+        self, reader: Reader, name: str, depth: int, file_name: str, cost: int = 0
+    ) -> TreeFile:
         try:
             if name and images.may_be_part(name):
                 return self._read_part(reader, name, depth, file_name, cost)
-            if name.endswith(STATEMENTS) and reader.size <= _EMPTY_TAR_BYTES:
+            if name.endswith(VERSION_FILES) and reader.size <= _EMPTY_TAR_BYTES:
                 document = reader.peek(0, reader.size)
                 if formats.is_plain(document):
                     reader.verify()
                     return _OTHER._replace(document=document)
             return self._read(reader, name, depth, file_name, cost)
         except Refused as refusal:
-            return File(unreadable(str(refusal)))
+            return TreeFile(unreadable(str(refusal)))
 
-    def _read_part(self, reader: Reader, name: str, depth: int, file_name: str, cost: int) -> File:
+    def _read_part(
+        self, reader: Reader, name: str, depth: int, file_name: str, cost: int
+    ) -> TreeFile:
         """An archive may name its images last, so what they need is taken as it passes."""
-        part = Digested(reader)
+        part = HashingReader(reader)
         if reader.size <= _DOCUMENT_BYTES and part.peek(0, 64).lstrip().startswith((b"{", b"[")):
             self._budget.spend(cost)
             if not images.may_be_needed(document := part.peek(0, reader.size)):
@@ -121,7 +125,9 @@ class _FileInspector:
             return file
         return file._replace(digest=part.digest())
 
-    def _read(self, reader: Reader, name: str, depth: int, file_name: str, cost: int = 0) -> File:
+    def _read(
+        self, reader: Reader, name: str, depth: int, file_name: str, cost: int = 0
+    ) -> TreeFile:
         found = formats.sniff(reader)
         if found is None:
             self._budget.check(cost)
@@ -139,11 +145,11 @@ class _FileInspector:
             # Kernel folders are most of a PyTorch wheel, and only their files' heads are read.
             if (found != "aks2" and not tensile.is_code(name)) or reader.size <= _ALWAYS_VERIFIED:
                 reader.verify()
-        return File(code) if code else _WITHOUT_CODE
+        return TreeFile(code) if code else _WITHOUT_CODE
 
     def _read_archive(
         self, reader: Reader, found: ArchiveFormat, name: str, depth: int, file_name: str
-    ) -> File:
+    ) -> TreeFile:
         if found.holds == "unread":
             raise Refused(f"is {found.title}, which gfxctl does not read")
         if depth >= NESTING:
@@ -167,21 +173,21 @@ class _FileInspector:
 
     def _read_payload(
         self, script: Reader, start: int, name: str, depth: int, file_name: str
-    ) -> File:
+    ) -> TreeFile:
         if not isinstance(formats.sniff(payload := script.rest(start)), ArchiveFormat):
             raise Refused("is an installer with a program inside, which gfxctl does not read")
         file = self._read(payload, name, depth + 1, file_name)
         script.verify()
         return file
 
-    def _read_member(self, member: Member, outer: str, depth: int) -> Node:
+    def _read_member(self, member: Member, outer: str, depth: int) -> TreeNode:
         if not callable(member.content):
             return member.content
         name = join(outer, member.name)
         self._progress(name, 0)
         try:
             # Most members need no reader. Whatever is in doubt gets one, and the reason from it.
-            is_wanted = images.may_be_part(name) or name.endswith(STATEMENTS)
+            is_wanted = images.may_be_part(name) or name.endswith(VERSION_FILES)
             if member.skim and not formats.expected(name) and not is_wanted:
                 head = member.skim(_is_worth_verifying(name, member.size))
                 if head is not None and formats.is_plain(head):
@@ -193,11 +199,11 @@ class _FileInspector:
                     return _WIPED
                 return self.read(reader, name, depth + 1, member.name, member.inflated_size)
         except Refused as refusal:
-            return File(unreadable(str(refusal)))
+            return TreeFile(unreadable(str(refusal)))
 
     def _read_all(
         self, members: Iterable[Member], outer: str, depth: int, verify: Callable[[], None]
-    ) -> File:
+    ) -> TreeFile:
         """An archive that is damaged part of the way keeps what came before."""
         inside, count = Folder(), self._budget.count_member
         try:
@@ -206,11 +212,11 @@ class _FileInspector:
                 put(inside, member.name, self._read_member(member, outer, depth), count)
             verify()
         except Refused as refusal:
-            is_unfinished = isinstance(refusal, Unfinished)
-            return File(unreadable(str(refusal)), inside=inside, is_unfinished=is_unfinished)
-        return File(inside=inside)
+            is_unfinished = isinstance(refusal, UnfinishedTar)
+            return TreeFile(unreadable(str(refusal)), inside=inside, is_unfinished=is_unfinished)
+        return TreeFile(inside=inside)
 
-    def _read_zip(self, reader: Reader, outer: str, depth: int) -> File:
+    def _read_zip(self, reader: Reader, outer: str, depth: int) -> TreeFile:
         members, verify = archives.zip_members(reader, self._tick)
         large = [each for each in members if each.independent and each.inflated_size >= MIB]
         if not large or not isinstance(reader, FileReader):
@@ -231,14 +237,14 @@ class _FileInspector:
         read = (member._replace(content=done[id(member)]) for member in members)
         return self._read_all(read, outer, depth, verify)
 
-    def _read_ar(self, reader: Reader, outer: str, depth: int) -> File:
+    def _read_ar(self, reader: Reader, outer: str, depth: int) -> TreeFile:
         """A static library is one file whose bundles are those of its objects."""
         objects: list[DeviceCode] = []
         inside, problem = Folder(), None
         try:
             for member in archives.ar_members(reader):
                 self._budget.count_member()
-                file = cast("File", self._read_member(member, outer, depth))
+                file = cast("TreeFile", self._read_member(member, outer, depth))
                 if (code := file.code) and (code.kind, code.state) == ("host", "embedded"):
                     objects.append(code)
                 elif code or file.inside is not None:  # names may repeat, and all are linked
@@ -252,13 +258,13 @@ class _FileInspector:
         held = frozenset(name for code in objects for name in code.formats)
         whole = DeviceCode("host", bundles, formats=held, os=objects[0].os if objects else None)
         if problem:
-            return File(replace(whole, state="unknown", note=problem), inside=inside)
-        return File(whole if bundles else None, inside=inside)
+            return TreeFile(replace(whole, state="unknown", note=problem), inside=inside)
+        return TreeFile(whole if bundles else None, inside=inside)
 
     def _unpacked(self, reader: Reader, packing: ArchiveFormat) -> Reader:
         return Unpacked(reader, cast("Method", packing.name), self._pay)
 
-    def _read_rpm(self, reader: Reader, name: str, depth: int) -> File:
+    def _read_rpm(self, reader: Reader, name: str, depth: int) -> TreeFile:
         from gfxctl.binary.containers.rpm import Payload, cpio_members
 
         content: Reader
@@ -271,7 +277,7 @@ class _FileInspector:
 
     def _read_compressed(
         self, reader: Reader, packing: ArchiveFormat, name: str, depth: int, file_name: str
-    ) -> File:
+    ) -> TreeFile:
         content = self._unpacked(reader, packing)
         found = formats.sniff(content)
         if found == TAR:
@@ -279,7 +285,7 @@ class _FileInspector:
         elif found is None and formats.script_payload(content) is None:
             file = _pass_over(content, name)
             if file.is_unfinished:  # these zeros were packed on purpose: an empty tar archive
-                file = File(inside=Folder())
+                file = TreeFile(inside=Folder())
         elif content.seeking == "slow":  # a single file, whose size is known only at its end
             content.verify()
             self._budget.check_size(content.size)
@@ -300,13 +306,13 @@ def _seekable(reader: Reader) -> AbstractContextManager[Reader]:
     return spooled(Stream(reader).read, reader.size)
 
 
-def _pass_over(reader: Reader, name: str) -> File:
+def _pass_over(reader: Reader, name: str) -> TreeFile:
     """Most files are in no known format, but damage must not hide a library among them."""
     expected = formats.expected(name) if name else "binary"
     if expected or images.may_be_part(name):
         head = reader.peek(0, _EMPTY_TAR_BYTES + 1)
         if 0 < len(head) <= _EMPTY_TAR_BYTES and skip_zeros(reader, 0) == len(head):
-            return File(unreadable("holds only zeros"), inside=Folder(), is_unfinished=True)
+            return TreeFile(unreadable("holds only zeros"), inside=Folder(), is_unfinished=True)
         if expected is None or (expected == "library" and formats.is_other_library(head)):
             return _OTHER
         _refuse_damaged(expected, head)

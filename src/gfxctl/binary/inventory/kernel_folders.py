@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
 from gfxctl.binary.code.tensile import TensileFolder
-from gfxctl.binary.model import DeviceCode, Package, holding
+from gfxctl.binary.model import DeviceCode, InputPackage, holding
 from gfxctl.target import Target
 from gfxctl.wording import counted
 
 
 @dataclass
-class ImagesFolder:
+class AotritonFolder:
     """An aotriton.images folder."""
 
     targets: set[Target] = field(default_factory=set)
@@ -29,18 +29,18 @@ class ImagesFolder:
         return replace(code, named_only=frozenset(self.named_only))
 
 
-KernelFolder = TensileFolder | ImagesFolder
+KernelFolder = TensileFolder | AotritonFolder
 
 
-class Part(NamedTuple):
+class KernelFolderPart(NamedTuple):
     """What one package puts into a folder."""
 
-    package: Package
+    package: InputPackage
     name: str
     kernels: KernelFolder
 
 
-def judged_together(parts: Iterable[Part]) -> Iterator[DeviceCode]:
+def judged_together(parts: Iterable[KernelFolderPart]) -> Iterator[DeviceCode]:
     """Each part, as the folder is once the packages that go with its own are installed too."""
     places = defaultdict(list)
     for part in parts:

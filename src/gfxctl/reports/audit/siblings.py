@@ -8,22 +8,22 @@ from collections.abc import Iterator, Sequence
 
 from gfxctl.binary.ids import without_targets
 from gfxctl.binary.matching import Coverage
-from gfxctl.binary.model import DeviceCode, Package
+from gfxctl.binary.model import DeviceCode, InputPackage
 from gfxctl.target import Target
 
 _IN_FOLDER = re.compile(r"(.*/|)(gfx[0-9a-z]+)/(.+)", re.DOTALL)  # the last one named for a GPU
 
 
-class Families:
+class Siblings:
     """The bare code objects and kpack archives among the files, as seen from one device."""
 
     def __init__(
         self, files: Sequence[DeviceCode], answers: Sequence[Coverage], device: Target
     ) -> None:
         self._device = device.processor
-        self._covered: dict[str, set[Package]] = defaultdict(set)
-        self._kernels: dict[tuple[Package, str, str], set[str]] = defaultdict(set)
-        self._differs: dict[tuple[Package, str, str], bool] = {}
+        self._covered: dict[str, set[InputPackage]] = defaultdict(set)
+        self._kernels: dict[tuple[InputPackage, str, str], set[str]] = defaultdict(set)
+        self._differs: dict[tuple[InputPackage, str, str], bool] = {}
         for code, answer in zip(files, answers, strict=True):
             if answer.extent == "all" and code.package:
                 for name in _shared_names(code):
@@ -58,7 +58,7 @@ def _shared_names(code: DeviceCode) -> Iterator[str]:
                 yield shared
 
 
-def _place(code: DeviceCode) -> tuple[tuple[Package, str, str], str] | None:
+def _place(code: DeviceCode) -> tuple[tuple[InputPackage, str, str], str] | None:
     """The package, the parent and the GPU of a code object's folder, and its name in there."""
     match = _IN_FOLDER.fullmatch(code.member) if code.kind == "code-object" else None
     if match is None or code.package is None:

@@ -11,15 +11,15 @@ from itertools import filterfalse
 from pathlib import Path
 
 from gfxctl.binary.code import tensile
-from gfxctl.binary.collector import LINK, Collector, is_loaded_by_name
 from gfxctl.binary.containers.images import Images, is_image
-from gfxctl.binary.containers.tree import SPECIAL, File
-from gfxctl.binary.kernel_folders import judged_together
-from gfxctl.binary.kpack_search import with_kpacks
+from gfxctl.binary.containers.tree import SPECIAL, TreeFile
+from gfxctl.binary.inventory.collector import LINK, Collector, is_loaded_by_name
+from gfxctl.binary.inventory.inspection import Progress, inspect_file
+from gfxctl.binary.inventory.kernel_folders import judged_together
+from gfxctl.binary.inventory.kpack_search import with_kpacks
+from gfxctl.binary.inventory.own_rocm import with_own_rocm
 from gfxctl.binary.limits import FOLDER_DEPTH
 from gfxctl.binary.model import Inventory, join, unreadable
-from gfxctl.binary.own_rocm import with_own_rocm
-from gfxctl.binary.visitor import Progress, visit_file
 from gfxctl.errors import InputError, Notice
 from gfxctl.folders import FolderEntry, FolderWalk, Resolve, real_path
 from gfxctl.wording import quoted
@@ -47,7 +47,7 @@ def take_inventory(
             _FolderReader(collector, progress, resolve, is_wanted).read(path)
         else:
             collector = Collector(given)
-            collector.add("", visit_file(path, "", progress))
+            collector.add("", inspect_file(path, "", progress))
         collectors.append(collector)
     return inventory_of(collectors, resolve)
 
@@ -66,8 +66,9 @@ def inventory_of(collectors: Sequence[Collector], resolve: Resolve = real_path) 
             why = "holds Tensile indexes and no code objects, so only their names speak"
             hint = "Reinstall the package that owns it."
             warnings.append(Notice("kernel-code-absent", f"{quoted(code.path, 400)} {why}.", hint))
+    markers = [marker for each in collectors for marker in each.markers]
     return Inventory(
-        tuple(with_own_rocm(with_kpacks(files, resolve), [m for c in collectors for m in c.marks])),
+        tuple(with_own_rocm(with_kpacks(files, resolve), markers)),
         tuple(warnings),
         sum(each.read for each in collectors),
         sum((each.ignored for each in collectors), Counter()),
@@ -116,18 +117,18 @@ class _FolderReader:
                 why = f"is a symbolic link to {_LEADS_TO[entry.error.errno]}"
                 self._collector.skip(entry.name, why)
             else:
-                self._collector.add(entry.name, File(unreadable(entry.failure)))
+                self._collector.add(entry.name, TreeFile(unreadable(entry.failure)))
 
     def _folder(self, name: str, path: Path, names: Collection[str]) -> Collection[str]:
         """Gives the names that are not wanted, or that were read here as the parts of an image."""
 
         @cache
-        def open_file(inner: str) -> File | None:
+        def open_file(inner: str) -> TreeFile | None:
             try:
                 real = self._resolve(path / inner)
                 if real.is_file():
-                    return visit_file(real, join(name, inner), self._progress)
-                return File() if real.is_dir() else None
+                    return inspect_file(real, join(name, inner), self._progress)
+                return TreeFile() if real.is_dir() else None
             except (OSError, ValueError):
                 return None
 
@@ -140,9 +141,9 @@ class _FolderReader:
         self._collector.add_images(name, images.found)
         return images.parts
 
-    def _file(self, entry: FolderEntry) -> File:
+    def _file(self, entry: FolderEntry) -> TreeFile:
         if tensile.is_table(entry.name) and not tensile.is_index(entry.name):
-            return File()
+            return TreeFile()
         if entry.kind == "same-file" and not is_loaded_by_name(entry.name):
             return LINK
-        return visit_file(entry.path, entry.name, self._progress)
+        return inspect_file(entry.path, entry.name, self._progress)

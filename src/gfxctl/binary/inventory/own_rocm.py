@@ -8,44 +8,46 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from gfxctl.binary.model import DeviceCode, OwnRocm, Package
+from gfxctl.binary.model import DeviceCode, InputPackage, OwnRocm
 from gfxctl.version import Version, built_with, hip_major, release_of_hip, version_or_none
 
 # The files that state the release of the installation around them.
-STATEMENTS = (".info/version", "torch/version.py")
+VERSION_FILES = (".info/version", "torch/version.py")
 _LIBRARY = re.compile(r"(?:lib)?amdhip64(?:_[0-9]+)?(?:-[0-9a-f]{8})?\.(?:dll|so(?:\.[^/]*)?)")
 
 
-class Mark(NamedTuple):
-    """A HIP library, or one of STATEMENTS with its text."""
+class RocmMarker(NamedTuple):
+    """A file that shows a ROCm: a HIP library, or one of VERSION_FILES with its text."""
 
-    package: Package
+    package: InputPackage
     path: str  # in the package
     text: str = ""
 
 
-def is_mark(name: str) -> bool:
+def is_marker(name: str) -> bool:
     if "amdhip64" in name:
         return _LIBRARY.fullmatch(posixpath.basename(name)) is not None
-    return name.endswith(STATEMENTS)
+    return name.endswith(VERSION_FILES)
 
 
-def with_own_rocm(files: Iterable[DeviceCode], marks: Sequence[Mark]) -> Iterator[DeviceCode]:
-    carried = list(_carried(marks))
+def with_own_rocm(
+    files: Iterable[DeviceCode], markers: Sequence[RocmMarker]
+) -> Iterator[DeviceCode]:
+    carried = list(_carried(markers))
     for code in files:
         own = _loading(code, code.package, carried) if carried and code.package else None
         yield replace(code, rocm=own) if own else code
 
 
-def _carried(marks: Sequence[Mark]) -> Iterator[tuple[Package, OwnRocm]]:
+def _carried(markers: Sequence[RocmMarker]) -> Iterator[tuple[InputPackage, OwnRocm]]:
     stated = {
         (package, path.removesuffix("version.py").removesuffix(".info/version").rstrip("/")): found
-        for package, path, text in marks
+        for package, path, text in markers
         if (found := _stated(path, text))
     }
-    libraries: dict[tuple[Package, str, int | None], OwnRocm] = {}
-    for package, path, _ in sorted(marks, key=lambda mark: len(mark.path)):
-        if not path.endswith(STATEMENTS):  # the longest name tells most, and comes last
+    libraries: dict[tuple[InputPackage, str, int | None], OwnRocm] = {}
+    for package, path, _ in sorted(markers, key=lambda marker: len(marker.path)):
+        if not path.endswith(VERSION_FILES):  # the longest name tells most, and comes last
             folder = posixpath.dirname(path)
             is_debian = re.fullmatch(r"usr/lib/\w+-linux-gnu", folder) is not None
             root = "usr" if is_debian else posixpath.dirname(folder)
@@ -68,7 +70,7 @@ def _stated(path: str, text: str) -> Version | None:
 
 
 def _loading(
-    code: DeviceCode, package: Package, carried: Sequence[tuple[Package, OwnRocm]]
+    code: DeviceCode, package: InputPackage, carried: Sequence[tuple[InputPackage, OwnRocm]]
 ) -> OwnRocm | None:
     """The nearest that has the library which the file links. An image has no other to turn to."""
 

@@ -12,8 +12,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from gfxctl.binary import ids
-from gfxctl.binary.model import DeviceCode, FirstArchive, KpackReference, Package
-from gfxctl.binary.visitor import visit_file
+from gfxctl.binary.inventory.inspection import inspect_file
+from gfxctl.binary.model import DeviceCode, FirstArchive, InputPackage, KpackReference
 from gfxctl.folders import Resolve
 from gfxctl.target import SPIRV, Target
 from gfxctl.wording import quoted
@@ -29,14 +29,14 @@ def with_kpacks(files: Sequence[DeviceCode], resolve: Resolve) -> Iterator[Devic
     They are looked for around the library, and in the packages that can be installed with its own,
     because device wheels are installed over the host wheel.
     """
-    elsewhere: dict[str, list[tuple[Package, str, DeviceCode]]] = defaultdict(list)
+    elsewhere: dict[str, list[tuple[InputPackage, str, DeviceCode]]] = defaultdict(list)
     for code in files:
         if code.package and (code.kind == "kpack" or code.name.endswith(".kpack")):
             folder, name = posixpath.split(code.member)
             elsewhere[folder].append((code.package, name, code))
     on_disk = cache(lambda folder: _archives_in(folder, resolve))
 
-    def beside(own: Package, folder: str) -> _Archives:
+    def beside(own: InputPackage, folder: str) -> _Archives:
         there = elsewhere.get(folder, ())
         found = {name: code for other, name, code in there if own.goes_with(other)}
         return {**found, **own.archives_in(folder)}
@@ -56,7 +56,7 @@ def _archives_in(folder: str, resolve: Resolve) -> _Archives:
         for path in sorted(resolve(Path(folder)).iterdir()):
             with suppress(FileNotFoundError):  # a broken link
                 if path.suffix == ".kpack" and (real := resolve(path)).is_file():
-                    found[path.name] = visit_file(real, path.name).code
+                    found[path.name] = inspect_file(real, path.name).code
     except (OSError, ValueError):
         return {}
     return {name: code for name, code in found.items() if code}

@@ -12,12 +12,12 @@ from typing import TypeVar, cast
 from gfxctl.binary import ids
 from gfxctl.binary.code import aotriton, tensile
 from gfxctl.binary.containers.images import Image, Images, is_image
-from gfxctl.binary.containers.tree import File, Folder, Link, find
-from gfxctl.binary.kernel_folders import ImagesFolder, KernelFolder, Part
+from gfxctl.binary.containers.tree import Folder, Link, TreeFile, find
+from gfxctl.binary.inventory.inspection import MISNAMED
+from gfxctl.binary.inventory.kernel_folders import AotritonFolder, KernelFolder, KernelFolderPart
+from gfxctl.binary.inventory.own_rocm import RocmMarker, is_marker
 from gfxctl.binary.limits import Refused
-from gfxctl.binary.model import DeviceCode, Package, PackageKind, join, unreadable
-from gfxctl.binary.own_rocm import Mark, is_mark
-from gfxctl.binary.visitor import MISNAMED
+from gfxctl.binary.model import DeviceCode, InputPackage, PackageKind, join, unreadable
 from gfxctl.errors import Notice
 from gfxctl.wording import quoted, some
 
@@ -29,8 +29,8 @@ _HINTS = {
 }
 _BY_NAME = "holds no device code, so only its name speaks for its target"
 _LINKS = "links to nothing, or to what is read under its own name"
-LINK = File(ignored=_LINKS)
-_LOST = File(unreadable("is a hard link to a file that its archive lacks"))
+LINK = TreeFile(ignored=_LINKS)
+_LOST = TreeFile(unreadable("is a hard link to a file that its archive lacks"))
 
 
 def is_loaded_by_name(name: str) -> bool:
@@ -43,23 +43,23 @@ class Collector:
         """`folder_name` is the input's real path, if it is a folder."""
         self.given = given
         self._inside_images = aotriton.folder_of(f"{folder_name}/")
-        self._top = Package("folder", given, "")
-        self._folders: dict[tuple[Package, str, type], KernelFolder] = {}
+        self._top = InputPackage("folder", given, "")
+        self._folders: dict[tuple[InputPackage, str, type], KernelFolder] = {}
         self._warnings: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self.files: list[DeviceCode] = []
-        self.marks: list[Mark] = []
-        self._subfolders: dict[tuple[Package, str], set[str]] = defaultdict(set)
+        self.markers: list[RocmMarker] = []
+        self._subfolders: dict[tuple[InputPackage, str], set[str]] = defaultdict(set)
         self.read = 0
         self.ignored: Counter[str] = Counter()
 
-    def add(self, name: str, file: File, package: Package | None = None) -> None:
+    def add(self, name: str, file: TreeFile, package: InputPackage | None = None) -> None:
         """Record one file, and all that is inside it."""
         package, code = package or self._top, file.code
         if file.inside is not None:
             self._add_tree("archive", name, file.inside, package)
-        if is_mark(name):
+        if is_marker(name):
             text = (file.document or b"").decode(errors="replace")
-            self.marks.append(Mark(package, package.inner(name), text))
+            self.markers.append(RocmMarker(package, package.inner(name), text))
         is_claimed = self._add_tensile(name, code, package) or self._add_aotriton(
             name, file, package
         )
@@ -75,13 +75,13 @@ class Collector:
             why = "is named like a binary but holds text, and was skipped"
             self._warnings["not-a-binary"].append((name, why))
 
-    def add_subfolder(self, name: str, package: Package | None = None) -> None:
+    def add_subfolder(self, name: str, package: InputPackage | None = None) -> None:
         """Even an empty one counts, if it is named for a GPU."""
         parent, last = posixpath.split(name)
         if ids.is_target_name(last):
             self._subfolders[package or self._top, parent].add(last)
 
-    def add_images(self, name: str, images: list[Image], outer: Package | None = None) -> None:
+    def add_images(self, name: str, images: list[Image], outer: InputPackage | None = None) -> None:
         if images[1:]:
             names = some([image.name for image in images])
             why = f"holds {len(images)} images, and all are audited: {names}"
@@ -89,7 +89,7 @@ class Collector:
         for image in images:
             place = join(name, image.name)
             if isinstance(image.root, Refused):
-                self.add(place, File(unreadable(str(image.root))), outer)
+                self.add(place, TreeFile(unreadable(str(image.root))), outer)
             else:
                 self._add_tree("image", place, image.root, outer or self._top)
 
@@ -97,9 +97,9 @@ class Collector:
         self.ignored[_LINKS] += 1
         self._warnings["link-skipped"].append((name, f"{why}, and was skipped"))
 
-    def _add_tree(self, kind: PackageKind, outer: str, root: Folder, holder: Package) -> None:
+    def _add_tree(self, kind: PackageKind, outer: str, root: Folder, holder: InputPackage) -> None:
         """The content of the archive or image that is named `outer`."""
-        package = Package(kind, self.given, outer, holder, partial(_archives_in, root))
+        package = InputPackage(kind, self.given, outer, holder, partial(_archives_in, root))
         pending = [("", root)]
         while pending:
             path, folder = pending.pop()
@@ -121,13 +121,13 @@ class Collector:
                     target = find(root, inner) if is_loaded_by_name(inner) else None
                     if node.is_hard and not _holds(root, node.target):
                         target = _LOST
-                    if not isinstance(target, File):
+                    if not isinstance(target, TreeFile):
                         self.ignored[_LINKS] += 1
                         continue
                     node = target
                 self.add(join(outer, inner), node, package)
 
-    def _folder(self, kind: type[_Kind], folder: str, name: str, package: Package) -> _Kind:
+    def _folder(self, kind: type[_Kind], folder: str, name: str, package: InputPackage) -> _Kind:
         """The kernel folder that a file is in, which may start outside the file's own archive."""
         while package.outer and len(package.name) > len(folder):
             package = package.outer
@@ -135,7 +135,7 @@ class Collector:
             package.paths.add(package.inner(name))
         return cast("_Kind", self._folders.setdefault((package, folder, kind), kind()))
 
-    def _add_tensile(self, name: str, code: DeviceCode | None, package: Package) -> bool:
+    def _add_tensile(self, name: str, code: DeviceCode | None, package: InputPackage) -> bool:
         """Whether the file is one of a Tensile folder's, and now counts as a part of that."""
         if not (is_table := tensile.is_table(name)) and not tensile.is_code(name):
             return False
@@ -148,7 +148,7 @@ class Collector:
             self._warnings["kernel-file-invalid"].append((name, _BY_NAME))
         return True
 
-    def _add_aotriton(self, name: str, file: File, package: Package) -> bool:
+    def _add_aotriton(self, name: str, file: TreeFile, package: InputPackage) -> bool:
         code = file.code
         is_image = code is not None and code.kind == "aotriton"
         if not is_image and not name.endswith((".aks2", ".zip")):
@@ -156,7 +156,7 @@ class Collector:
         place = aotriton.folder_of(name) or (self._inside_images and ("", self._inside_images[1]))
         if not place or (code and not is_image and code.state != "unknown"):
             return False
-        folder, named = self._folder(ImagesFolder, place[0], name, package), place[1]
+        folder, named = self._folder(AotritonFolder, place[0], name, package), place[1]
         if code and is_image:
             folder.targets.update(code.targets)
         elif file.inside and not code:
@@ -170,11 +170,11 @@ class Collector:
             folder.has_unread_family = True
         return True
 
-    def kernel_folders(self) -> Iterator[Part]:
+    def kernel_folders(self) -> Iterator[KernelFolderPart]:
         for (package, name, _), kernels in self._folders.items():
             if isinstance(kernels, tensile.TensileFolder):
                 kernels.subfolders |= self._subfolders[package, name]
-            yield Part(package, name, kernels)
+            yield KernelFolderPart(package, name, kernels)
 
     def warnings(self) -> list[Notice]:
         notices = []
@@ -188,9 +188,9 @@ class Collector:
         return notices
 
 
-def _file_at(root: Folder, folder: str, path: str) -> File | None:
+def _file_at(root: Folder, folder: str, path: str) -> TreeFile | None:
     node = find(root, join(folder, path))
-    return File() if isinstance(node, Folder) else cast("File | None", node)
+    return TreeFile() if isinstance(node, Folder) else cast("TreeFile | None", node)
 
 
 def _holds(root: Folder, path: str) -> bool:
@@ -205,4 +205,4 @@ def _archives_in(root: Folder, path: str) -> dict[str, DeviceCode]:
         return {}
     names = (name for name in folder if name.endswith(".kpack"))
     files = {name: find(root, posixpath.join(path, name)) for name in names}
-    return {name: f.code for name, f in files.items() if isinstance(f, File) and f.code}
+    return {name: f.code for name, f in files.items() if isinstance(f, TreeFile) and f.code}
