@@ -10,7 +10,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from gfxctl.data.runtimes import NEWEST, Rules
@@ -76,8 +75,7 @@ def find_all_rocm(system: System) -> tuple[RocmInstall, ...]:
 
 def _installs(system: System) -> Iterator[RocmInstall]:
     seen = set()
-    defaults = (("default", folder) for folder in _default_roots(system))
-    for origin, folder in chain(_chosen_roots(system), defaults):
+    for origin, folder in _candidates(system):
         if not system.exists(folder):
             continue
         folder = _core_folder(system, folder)
@@ -112,8 +110,8 @@ def hip_libraries(system: System, prefix: str) -> list[str]:
     return list(dict.fromkeys(map(system.resolve, filter(system.exists, files))))
 
 
-def _chosen_roots(system: System) -> Iterator[tuple[str, str]]:
-    """The folders that the environment points a build at, each with its origin."""
+def _candidates(system: System) -> Iterator[tuple[str, str]]:
+    """Each origin and folder. Those that the environment points a build at come first."""
     env = system.env
     for name in ROOT_VARIABLES:
         if env.get(name):
@@ -127,6 +125,7 @@ def _chosen_roots(system: System) -> Iterator[tuple[str, str]]:
     yield from (("PATH", root) for root in _compiler_roots(system))
     # Spack names an environment's view so.
     yield from (("CMAKE_PREFIX_PATH", each) for each in _listed(system, "CMAKE_PREFIX_PATH"))
+    yield from (("default", root) for root in _default_roots(system))
 
 
 def _compiler_roots(system: System) -> Iterator[str]:
