@@ -142,7 +142,9 @@ def test_leftovers_and_namesakes_are_no_rocm(tree):
 def test_each_installation_is_found_once(tree):
     tree.rocm("6.4.1", "/opt/rocm-6.4.1").rocm("7.2.0", "/opt/rocm-7.2.0")
     tree.link("opt/rocm", "/etc/alternatives/rocm").link("etc/alternatives/rocm", "/opt/rocm-6.4.1")
-    found = [(str(each.version), each.root) for each in find_all_rocm(tree.system())]
+    found = [
+        (str(each.version), each.system.path(each.prefix)) for each in find_all_rocm(tree.system())
+    ]
     assert found == [(v, tree.root / f"opt/rocm-{v}") for v in ("6.4.1", "7.2.0")]
 
 
