@@ -1,5 +1,6 @@
 """Fixtures for every test: the command line, outside material and a clean environment."""
 
+import gc
 import json
 import os
 import shutil
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from jsonschema import Draft202012Validator
+from jsonschema_rs import Draft202012Validator
 
 from gfxctl.host.software import rocm
 from tests.host.trees import Tree
@@ -20,7 +21,11 @@ from tools import in_process
 
 REPO = Path(__file__).resolve().parent.parent
 SHARED = REPO.parent / "shared"
-VALIDATOR = Draft202012Validator(json.loads((files("gfxctl") / "schema.json").read_text()))
+SCHEMA = json.loads((files("gfxctl") / "schema.json").read_text())
+VALIDATOR = Draft202012Validator(SCHEMA)
+
+# One process keeps the data and thousands of tests, which the collector would walk again and again.
+gc.set_threshold(50_000, 20, 20)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

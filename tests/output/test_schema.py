@@ -2,15 +2,16 @@
 
 import json
 
+import jsonschema_rs
 import pytest
 
-from tests.conftest import VALIDATOR
+from tests.conftest import SCHEMA, VALIDATOR
 from tools.make_schema import schema
 
 
 def test_the_shipped_schema_is_current():
-    assert VALIDATOR.schema == json.loads(json.dumps(schema())), "run python -m tools.make_schema"
-    VALIDATOR.check_schema(VALIDATOR.schema)
+    assert json.loads(json.dumps(schema())) == SCHEMA, "run python -m tools.make_schema"
+    assert jsonschema_rs.meta.is_valid(SCHEMA)
 
 
 @pytest.mark.parametrize("change", [{"status": "yes"}, {"sources": None}, {"version": 7.14}])

@@ -14,8 +14,13 @@ from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions
 
 
-def copy_data(folder):
-    return shutil.copytree(DATA, folder / "data", ignore=shutil.ignore_patterns("*.py*", "__*"))
+def copy_data(folder, shares=None):
+    """`shares` names a subfolder that the test only reads, so that a link to it will do."""
+    left_out = shutil.ignore_patterns("*.py*", "__*", *filter(None, [shares]))
+    copy = shutil.copytree(DATA, folder / "data", ignore=left_out)
+    if shares:
+        (copy / shares).symlink_to(DATA / shares)
+    return copy
 
 
 def parsed(path):
