@@ -42,7 +42,7 @@ def test_both_forms_of_a_page_give_the_same_file(server):
     )
     assert Index(server.url).files("torch") == [file._replace(size=7)]
     assert (str(file.version), file.url) == ("2.15.0+rocm10.2.0", server.url + href[3:])
-    assert (file.sha256, file.requires_python, file.has_metadata) == ("ab", ">=3.10", True)
+    assert (file.sha256, file.requires_python) == ("ab", ">=3.10")
 
 
 @pytest.mark.parametrize(

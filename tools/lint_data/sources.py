@@ -19,7 +19,7 @@ _MOVING = re.compile(
 )
 
 
-def check(catalog: Catalog) -> Iterator[str]:
+def _definitions(catalog: Catalog) -> Iterator[str]:
     rows = pairs("sources.txt", str(catalog.folder))
     for word, times in Counter(word for row in rows for word in row).items():
         if times > 1:
@@ -27,6 +27,10 @@ def check(catalog: Catalog) -> Iterator[str]:
     for name, url in rows:
         if not url.startswith("https://") or " " in url:
             yield f"sources.txt: {name} is no URL"
+
+
+def check(catalog: Catalog) -> Iterator[str]:
+    yield from _definitions(catalog)
     used = set()
     for path in written_files(catalog.folder):
         where, text = path.relative_to(catalog.folder), path.read_text("utf-8")

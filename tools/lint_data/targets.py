@@ -107,7 +107,11 @@ def chips(catalog: Catalog) -> Iterator[str]:
             yield f"chips.txt: the xnack of {name} contradicts its suffixes"
         elif "sramecc" in each.suffixes and "sramecc" not in rows[name][1] and not each.members:
             yield f"chips.txt: the sramecc of {name} contradicts its suffixes"
-    for device, (target, kind, _) in chip_rows.devices(folder).items():
+    yield from _pci_ids(catalog)
+
+
+def _pci_ids(catalog: Catalog) -> Iterator[str]:
+    for device, (target, kind, _) in chip_rows.devices(str(catalog.folder)).items():
         if not re.fullmatch("0x[0-9a-f]{4}", device) or kind not in ("", *chip_rows.KINDS):
             yield f"pci_ids.txt: the line of {device} is malformed"
         yield from undefined(catalog, "pci_ids.txt", [target])

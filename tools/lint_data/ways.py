@@ -33,6 +33,10 @@ def _faults(catalog: Catalog, facts: Ways) -> Iterator[str]:
     for row in (*facts.ways, *facts.notes):
         if row.component and row.component not in catalog.component_names:
             yield f"has the undefined component {row.component}"
+    yield from _faults_of_ways(catalog, facts)
+
+
+def _faults_of_ways(catalog: Catalog, facts: Ways) -> Iterator[str]:
     steps = [*facts.then, *(step for each in facts.setting.values() for step in each)]
     for way in facts.ways:
         steps += (*way.steps, *way.container, *way.then)

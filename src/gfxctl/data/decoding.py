@@ -35,7 +35,7 @@ class BadValue(InputError):
         self.key = key
 
     def under(self, key: str) -> "BadValue":
-        self.key = key + "." * (self.key[:1] not in "[") + self.key
+        self.key = key + self.key if self.key[:1] in ("", "[") else f"{key}.{self.key}"
         return self
 
     def in_file(self, file: Path) -> InputError:
@@ -172,21 +172,24 @@ def _by_name(read: _Reader, value: object, _: str, urls: Mapping[str, str]) -> A
     return found
 
 
+def _key_readers(kinds: Mapping[str, Any]) -> Iterator[tuple[str, tuple[str, _Reader]]]:
+    """Each key of a model with these fields, with the field that it fills and its reader."""
+    for field, kind in kinds.items():
+        keys = [word for word in getattr(kind, "__metadata__", ()) if type(word) is str]
+        if kind is Bounds:
+            yield from ((key, (key, _reader(Version))) for key in keys)
+        elif kind is not Name:
+            yield keys[0] if keys else field, (field, _reader(kind))
+
+
 def _model(model: Any) -> _Reader:
     """A Range is read as a model whose only field is Bounds."""
     kinds: dict[str, Any] = {"": Bounds} if model is Range else model.__annotations__
-    named, bounded, required = "", None, []
-    readers: dict[str, tuple[str, _Reader]] = {}  # by key, with the field
-    for field, kind in kinds.items():
-        keys = [word for word in getattr(kind, "__metadata__", ()) if type(word) is str]
-        if kind is Name:
-            named = field
-        elif kind is Bounds:
-            bounded = field
-            readers |= {key: (key, _reader(Version)) for key in keys}
-        else:
-            readers[key := keys[0] if keys else field] = field, _reader(kind)
-            required += [key] * (field not in model._field_defaults)
+    readers = dict(_key_readers(kinds))
+    named = next((field for field, kind in kinds.items() if kind is Name), None)
+    bounded = next((field for field, kind in kinds.items() if kind is Bounds), None)
+    optional = {"from", "until", *model._field_defaults}
+    required = [key for key, (field, _) in readers.items() if field not in optional]
 
     def read(value: object, name: str, urls: Mapping[str, str]) -> object:
         table = _exactly(dict, "a table", value)

@@ -46,6 +46,10 @@ class Releases:
     def mainline(self, line: str = "") -> list[Version]:
         return [each for each in self._mainline if each.line == line]
 
+    @property
+    def newest(self) -> Version:
+        return self.mainline()[-1]
+
     def later_patches(self, version: Version) -> list[Version]:
         same = (each for each in self.mainline(version.line) if each[:2] == version[:2])
         return [each for each in same if each > version]
@@ -58,36 +62,43 @@ class Releases:
 
     def last_that(self, version: Version, has_facts: Callable[[Version], object]) -> Version:
         """The release that speaks for a version, passing back over observed ones without facts."""
-        version = self.stand_in(version, ()) or version
+        version = self.stand_in(version) or version
         while version in self.observed and not has_facts(version):
             if not (earlier := [each for each in self.mainline() if each < version]):
                 break
             version = earlier[-1]
         return version
 
-    def stand_in(self, version: Version, checked: Sequence[Range]) -> Version | None:
+    def stand_in(self, version: Version, checked: Sequence[Range] = ()) -> Version | None:
         """The version whose facts answer for `version`, given the ranges that have facts.
 
         That is `version` itself, an earlier release if the answer is carried forward, or None
         before the first release and in a gap. Written releases in different series are never
         interpolated: ROCm 7.9 is older than 7.2 and supports less.
         """
-        if version in self.names and (not checked or any(span.holds(version) for span in checked)):
-            return version
-        mainline = [v for v in self.names if v.line == version.line and v not in self.side]
-        if version not in self.names:
-            earlier = [each for each in mainline if each < version]
-            series = [each for each in mainline if each.series == version.series]
-            if earlier and (
-                earlier[-1] in (mainline[-1], *series[-1:]) or version.series in self.nightlies
-            ):
-                version = earlier[-1]
-            elif not series:
-                return None
-        if version in self.side or any(span.holds(version) for span in checked):
-            return version
-        held = (v for v in reversed(mainline) if any(span.holds(v) for span in checked))
-        if (last := next(held, version)) <= version:
+        release = version if version in self.names else self._for_unlisted(version)
+        if not (release and checked) or release in self.side or _has(checked, release):
+            return release
+        with_facts = (each for each in reversed(self._line_of(release)) if _has(checked, each))
+        if (last := next(with_facts, release)) <= release:
             return last
-        before = next((each for each in held if each < version), version)
-        return before if before.series == version.series or version in self.observed else version
+        before = next((each for each in with_facts if each < release), release)
+        return before if before.series == release.series or release in self.observed else release
+
+    def _for_unlisted(self, version: Version) -> Version | None:
+        """The release before it, if that ends its series or the whole line, or it is a nightly."""
+        line = self._line_of(version)
+        earlier = [each for each in line if each < version]
+        series = [each for each in line if each.series == version.series]
+        if earlier and (
+            earlier[-1] in (line[-1], *series[-1:]) or version.series in self.nightlies
+        ):
+            return earlier[-1]
+        return version if series else None
+
+    def _line_of(self, version: Version) -> list[Version]:
+        return [each for each in self.names if each.line == version.line and each not in self.side]
+
+
+def _has(ranges: Sequence[Range], version: Version) -> bool:
+    return any(each.holds(version) for each in ranges)

@@ -38,7 +38,6 @@ class IndexFile(NamedTuple):
     sha256: str | None
     size: int | None
     requires_python: str
-    has_metadata: bool  # at `url` with .metadata added, as in PEP 658
     yanked: bool
 
     @property
@@ -182,6 +181,5 @@ def _file(project: str, entry: Any, base: str) -> IndexFile | None:
         entry.get("hashes", {}).get("sha256"),
         entry.get("size"),
         str(entry.get("requires-python") or ""),
-        bool(entry.get("core-metadata", entry.get("dist-info-metadata"))),
         bool(entry.get("yanked")),
     )

@@ -15,7 +15,7 @@ def show(report: Check, context: Context) -> None:
     tell_implicit(context)
     for index, group in enumerate(report.groups):
         heading = f"{counted(len(group.nodes), 'node')}, ROCm {group.rocm_version or 'unknown'}"
-        say([*[""] * bool(index), f"{heading}: {group.title}", *map(_line, group.verdicts)])
+        say([*([""] if index else []), f"{heading}: {group.title}", *map(_line, group.verdicts)])
     if not report.groups:
         say(map(_line, report.verdicts))
     quiet = ("supported",) if report.strict else ("supported", "experimental")  # it was warned of

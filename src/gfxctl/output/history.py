@@ -51,7 +51,7 @@ def _packed(component: str, column: int, runs: Sequence[Sequence[ReleaseRange]])
     line = f"    {component:{column - 2}}"
     indent = " " * len(line)
     for index, run in enumerate(runs):
-        text = _span(run) + "," * (index + 1 < len(runs))
+        text = _span(run) + ("," if index + 1 < len(runs) else "")
         if index and len(line) + len(text) > width():
             yield line.rstrip()
             line = indent

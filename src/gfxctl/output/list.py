@@ -11,6 +11,8 @@ from gfxctl.output.terminal import say, tell, wrapped
 from gfxctl.reports.list import Components, Groups, Listing, Products, TargetEntry, Targets
 from gfxctl.run.context import Context
 
+_FLAGS: dict[str | None, str] = {"experimental": " (experimental)"}
+
 
 def show(report: Listing, context: Context) -> None:
     tell_implicit(context)
@@ -19,13 +21,9 @@ def show(report: Listing, context: Context) -> None:
     elif isinstance(report, Targets):
         _entries([(each.name, _target(each)) for each in report.targets], 17)
     elif isinstance(report, Products):
-        runs = groupby(report.products, lambda each: (each.target, each.status == "experimental"))
+        runs = groupby(report.products, lambda each: (each.target, _FLAGS.get(each.status, "")))
         _entries(
-            [
-                (target, [", ".join(each.name for each in run) + " (experimental)" * is_flagged])
-                for (target, is_flagged), run in runs
-            ],
-            10,
+            [(t, [", ".join(each.name for each in run) + flag]) for (t, flag), run in runs], 10
         )
         if not report.products:
             tell("none", "No product in the data has all of that.")

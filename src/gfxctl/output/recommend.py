@@ -62,7 +62,7 @@ def _standings(report: Recommend, why: bool, indent: str) -> Iterator[str]:
 
 def _alternatives(report: Recommend, stream: TextIO, *, cited: bool) -> Iterator[str]:
     ways = (
-        "\n".join(filter(None, (way.text, way.command, *way.sources[:cited])))
+        "\n".join(filter(None, (way.text, way.command, *(way.sources[:1] if cited else ()))))
         for way in report.alternatives
     )
     return _items("Other ways:", list(ways), stream)
@@ -71,9 +71,8 @@ def _alternatives(report: Recommend, stream: TextIO, *, cited: bool) -> Iterator
 def _ending(report: Recommend, why: bool) -> Iterator[str]:
     yield from _items("Sources:", report.sources if why else (), sys.stderr)
     checked = "This was checked against the index. " if report.checked_online else ""
-    yield f"{checked}The data is from {report.data_date}." + (
-        "" if why else " --why gives its sources."
-    )
+    more = "" if why else " --why gives its sources."
+    yield f"{checked}The data is from {report.data_date}.{more}"
 
 
 def _items(title: str, items: Sequence[str], stream: TextIO) -> Iterator[str]:

@@ -68,18 +68,19 @@ def _sift_with_lists(
     exempt = {name for each in lists if not (questions or strict) for name in each.exempt}
     asked = [target for target in targets if target.processor not in exempt]
     own = sift(inquiry.resolver, asked, questions, strict, inquiry.warn)
-    parts = [*(each.sifted for each in lists), own]
     kept = tuple(each for each in targets if each.processor in exempt or each in own.kept)
+    return _combined([*(each.sifted for each in lists), own], kept, strict)
+
+
+def _combined(parts: Sequence[Sifted], kept: tuple[Target, ...], strict: bool) -> Sifted:
     doubts = {verdict.target: verdict for part in parts for verdict in part.uncertain}
-    # --strict also drops what a list's own `for` only doubts.
-    doubted = [doubts[str(each)] for each in kept if str(each) in doubts]
-    dropped = [verdict for part in parts for verdict in part.dropped] + doubted * strict
-    return Sifted(
-        tuple(each for each in kept if not (strict and str(each) in doubts)),
-        tuple(dict.fromkeys(dropped)),
-        () if strict else tuple(doubted),
-        tuple(verdict for part in parts for verdict in part.misspelt),
-    )
+    uncertain = tuple(doubts[str(each)] for each in kept if str(each) in doubts)
+    dropped = tuple(verdict for part in parts for verdict in part.dropped)
+    misspelt = tuple(verdict for part in parts for verdict in part.misspelt)
+    if strict:  # it also drops what a list's own `for` only doubts
+        kept = tuple(each for each in kept if str(each) not in doubts)
+        dropped, uncertain = dropped + uncertain, ()
+    return Sifted(kept, tuple(dict.fromkeys(dropped)), uncertain, misspelt)
 
 
 def _as_spack_takes(inquiry: Inquiry, sifted: Sifted) -> Sifted:

@@ -20,7 +20,8 @@ from gfxctl.host.python.version import active_python, path_python
 from gfxctl.reports.report import Refusable
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.install_request import is_whole, wanted, wanted_pair, with_products
-from gfxctl.verdicts.installs.advice import Advice, advise
+from gfxctl.target import Target
+from gfxctl.verdicts.installs.advice import advise
 from gfxctl.verdicts.installs.alternatives import Alternative
 from gfxctl.verdicts.installs.choosing import Request, VersionLimit
 from gfxctl.verdicts.installs.commands import Install, PackageFormat, dotted, steps_of
@@ -30,6 +31,7 @@ from gfxctl.wording import did_you_mean, joined, quoted
 
 RecommendFormat = Literal[PackageFormat, ProgramFormat]
 _F = TypeVar("_F", bound=str)
+_STALE_DAYS = 90
 
 
 @dataclass(frozen=True)
@@ -71,18 +73,15 @@ def recommend(
 ) -> Recommend:
     if index_url is not None and not online:
         raise InputError("usage", "--index-url is for --online.", "Add --online.")
-    name, at, _ = package.strip().lower().partition("@")
-    name, catalog = _known_name(inquiry.catalog, name), inquiry.catalog
+    catalog = inquiry.catalog
+    name = _known_name(catalog, package)
     is_program = name not in catalog.packages()
-    if is_program and at:
-        message = f"gfxctl knows the way for the newest release only, not for {quoted(package)}."
-        raise InputError("bad-version", message, "Leave out the @ and the version.")
     runs_on = load_ways(catalog)[name].package if is_program else name
     rocm, version = _limits(inquiry, runs_on, package) if runs_on else (None, None)
     is_here = not words and not inquiry.inputs.options.saved
     chosen = inquiry.targets(["native"] if is_here else words)
     targets = with_products(inquiry, chosen.targets) if chosen.is_native else chosen.targets
-    wanted_python = _python(python) if python is not None else _found_python(inquiry, is_here)
+    wanted_python = _found_python(inquiry, is_here) if python is None else _python(python)
     if not runs_on:
         options, wanted_python = inquiry.inputs.options, None
         _warn_unused(inquiry, name, rocm=options.rocm, pytorch=options.pytorch, python=python)
@@ -94,16 +93,8 @@ def recommend(
         report = _for_program(catalog, request, form, backend)
     else:
         _warn_unused(inquiry, name, backend=backend)
-        package_form: PackageFormat = _format(form, get_args(PackageFormat), name)
-        advice, is_checked = advise(catalog, request), False
-        if online:
-            from gfxctl.run.online.advice import checked
-
-            named = () if chosen.is_native else targets
-            advice, is_checked = checked(inquiry, request, advice, index_url, named)
-        report = replace(_for_package(advice, request, package_form), checked_online=is_checked)
-        if online and not is_checked and inquiry.context().doubt:
-            report = _withheld(report, report.summary)
+        named = () if chosen.is_native else targets
+        report = _for_package(inquiry, request, form, online, index_url, named)
     if chosen.doubt:  # a command that leaves out a GPU's kernels would still succeed
         report = _withheld(report, chosen.doubt.message)
     if not report.checked_online:
@@ -114,9 +105,22 @@ def recommend(
     return report
 
 
-def _for_package(advice: Advice, request: Request, form: PackageFormat) -> Recommend:
+def _for_package(
+    inquiry: Inquiry,
+    request: Request,
+    given: RecommendFormat | None,
+    online: bool,
+    index_url: str | None,
+    named: Sequence[Target],
+) -> Recommend:
+    form: PackageFormat = _format(given, get_args(PackageFormat), request.package)
+    advice, is_checked = advise(inquiry.catalog, request), False
+    if online:
+        from gfxctl.run.online.advice import checked
+
+        advice, is_checked = checked(inquiry, request, advice, index_url, named)
     install = advice.install
-    return Recommend(
+    report = Recommend(
         request.package,
         advice.summary,
         install.build.name if install else None,
@@ -133,8 +137,11 @@ def _for_package(advice: Advice, request: Request, form: PackageFormat) -> Recom
         "rocm" if install else None,
         steps_of(install, form, request.python) if install else (),
         {},
+        is_checked,
         refusal=None if install else Notice("no-build", advice.summary),
     )
+    is_in_doubt = online and not is_checked and inquiry.context().doubt
+    return _withheld(report, report.summary) if is_in_doubt else report
 
 
 def _for_program(
@@ -188,14 +195,20 @@ def _withheld(report: Recommend, reason: str) -> Recommend:
     return replace(report, summary=reason, variables={}, refusal=None)
 
 
-def _known_name(catalog: Catalog, name: str) -> str:
+def _known_name(catalog: Catalog, text: str) -> str:
     """A package's name, or a program's id, from any of its spellings."""
+    name, at, _ = text.strip().lower().partition("@")
     packages = catalog.packages()
     if name in packages or name == "torch":
         return name if name in packages else "pytorch"
     programs = load_ways(catalog)
     for program, facts in programs.items():
         if name_key(name) in map(name_key, (program, *facts.spellings)):
+            if at:
+                message = (
+                    f"gfxctl knows the way for the newest release only, not for {quoted(text)}."
+                )
+                raise InputError("bad-version", message, "Leave out the @ and the version.")
             return program
     hint = f"Name one of {', '.join(packages)} first, then the GPUs. "
     hint += f"It also knows the programs {joined(list(programs))}."
@@ -258,7 +271,7 @@ def _found_python(inquiry: Inquiry, is_here: bool) -> Python | None:
 
 
 def _warn_of_age(inquiry: Inquiry, *, can_check: bool) -> None:
-    if (days := (date.today() - date.fromisoformat(data_date())).days) > 90:
+    if (days := (date.today() - date.fromisoformat(data_date())).days) > _STALE_DAYS:
         message = f"gfxctl's data is {days} days old, so there are likely to be newer builds."
         hint = "Add --online to ask the index, or upgrade" if can_check else "Upgrade"
         inquiry.warn(Notice("old-data", message, f"{hint} gfxctl."))

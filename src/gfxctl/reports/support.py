@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from gfxctl.data.model import Verdict
-from gfxctl.data.programs import load_ways
 from gfxctl.data.ways import Backend
 from gfxctl.errors import Notice
 from gfxctl.reports.check import GroupVerdicts
@@ -130,7 +129,7 @@ def _support(inquiry: Inquiry, targets: Sequence[str], components: Sequence[str]
 
 
 def program_ways(inquiry: Inquiry, targets: Sequence[Target]) -> tuple[ProgramWay, ...]:
-    from gfxctl.data.programs import load_programs
+    from gfxctl.data.programs import load_programs, load_ways
     from gfxctl.verdicts.installs.choosing import Request
     from gfxctl.verdicts.installs.standings import Standings
     from gfxctl.verdicts.ways.advice import advise_program

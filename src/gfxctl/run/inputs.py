@@ -40,10 +40,10 @@ class Inputs:
         self,
         options: Options,
         env: Mapping[str, str],
-        whole: "Inputs | None" = None,
+        parent: "Inputs | None" = None,
         nodes: Fleet | None = None,
     ) -> None:
-        """A part of a run reads nothing again. `nodes` are the machines that it is about."""
+        """With a `parent` it reads nothing again. `nodes` are the machines that it is about."""
         for clash, first, second in (
             (options.saved and options.sysroot, "--from", "--sysroot"),
             (options.saved and options.installed, "--from", "--installed"),
@@ -55,8 +55,8 @@ class Inputs:
             parse_os(options.os, "--os")
         self.options: Final = options
         self.env: Final = env
-        self.system: Final[System] = whole.system if whole else System.at(options.sysroot, env)
-        self._whole, self._nodes = whole, nodes
+        self.system: Final[System] = parent.system if parent else System.at(options.sysroot, env)
+        self._parent, self._nodes = parent, nodes
 
     def part(self, options: Options | None = None, nodes: Fleet | None = None) -> "Inputs":
         return Inputs(options or self.options, self.env, self, nodes)
@@ -64,8 +64,8 @@ class Inputs:
     @cached_property
     def fleet(self) -> Fleet:
         """The saved machines under --from, else this one."""
-        if self._whole:
-            return self._nodes or self._whole.fleet
+        if self._parent:
+            return self._nodes or self._parent.fleet
         if not self.options.saved:
             return live_fleet(self.system)
         from gfxctl.host.cluster.saved import read_saved
@@ -77,23 +77,23 @@ class Inputs:
         """This machine's. The search reads many files."""
         from gfxctl.host.software.rocm import find_rocm
 
-        return self._whole.rocm if self._whole else find_rocm(self.system)
+        return self._parent.rocm if self._parent else find_rocm(self.system)
 
     @cached_property
     def config(self) -> Config:
-        if self._whole:
-            return self._whole.config
+        if self._parent:
+            return self._parent.config
         if self.options.config:
             return load_config(self.options.config)
         return find_config(self._folder) if self._folder else Config()
 
     @cached_property
     def catalog(self) -> Catalog:
-        return self._whole.catalog if self._whole else Catalog(additions=self.config.additions)
+        return self._parent.catalog if self._parent else Catalog(additions=self.config.additions)
 
     @property
     def config_if_read(self) -> Config:
-        return self.config if "config" in vars(self._whole or self) else Config()
+        return self.config if "config" in vars(self._parent or self) else Config()
 
     @property
     def paths(self) -> set[str]:

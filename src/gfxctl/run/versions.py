@@ -227,7 +227,7 @@ def _default(
     catalog: Catalog, project: RocmOrPytorch, other: Choice | None = None, os: Os = "linux"
 ) -> Choice:
     """The newest that goes with the other project's version, or else the newest of all."""
-    version, goes_with, builder = catalog.releases(project).mainline()[-1], "", ""
+    version, goes_with, builder = catalog.releases(project).newest, "", ""
     newest = "the newest in the data"
     if other and project == "rocm":
         if paired := rocm_for(catalog, other.version, os):
@@ -236,7 +236,7 @@ def _default(
     elif other and (build := build_for(catalog, other.version, os)):
         version, builder = pytorch_of(catalog, build), build.channel.publisher
         rocm = f"ROCm {other.version if build.goes_with(other.version) else build.rocm_name}"
-        goes_with = rocm * (other.origin != "default")
+        goes_with = "" if other.origin == "default" else rocm
         newest = f"the newest that {builder} builds for {rocm}"
     message = (
         f"No {_TITLES[project]} version was given or found, so this is for {version}, {newest}."

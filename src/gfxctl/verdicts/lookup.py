@@ -85,7 +85,7 @@ class Lookup:
                 checked = [s.versions for s in component.spans if not s.is_observed]
                 checked += [s.versions for s in self._every_span if s.is_observed and s.others]
                 self.stand_in = releases.stand_in(version, checked)
-                self._release = releases.stand_in(version, ())
+                self._release = releases.stand_in(version)
                 self._is_unchecked = self.stand_in in releases.observed
         self.is_assumed = self.stand_in not in (None, version)
         self._spans = self._that_hold(self._every_span)
@@ -180,8 +180,7 @@ class Lookup:
 
     def _new_claim(self, name: str) -> Claim:
         for rule in reversed(self._overrides):
-            is_here = self._os in rule.oses or self._asked_os in rule.oses
-            if name in rule.targets and is_here and rule.versions.holds(self._version):
+            if name in rule.targets and self._is_in_force(rule):
                 return Claim(rule.status, "override", quoting(rule.reason))
         if (processor := self._catalog.processors.get(name)) is None:
             return _NOT_IN_DATA
@@ -192,11 +191,22 @@ class Lookup:
             return self._of_worst(processor.members, is_hardware)
         if named := self._named.get(name):
             return self._floored(*named) if named[1] else named[0]
-        if base := processor.variant_of:
-            if (claim := self.claim(base)).status == "unsupported" or is_hardware:
-                return claim.about(base).before(said("{Target} is a variant of {}.", base))
-            title = self._component.title
-            return unknown("No source says whether {} takes the name {target}.", title)
+        if processor.variant_of:
+            return self._of_variant(processor.variant_of, is_hardware)
+        return self._of_unnamed(name)
+
+    def _is_in_force(self, override: Rule) -> bool:
+        is_here = self._os in override.oses or self._asked_os in override.oses
+        return is_here and override.versions.holds(self._version)
+
+    def _of_variant(self, base: str, is_hardware: bool) -> Claim:
+        """A variant has the hardware of its base, but a build may not know its name."""
+        if (claim := self.claim(base)).status == "unsupported" or is_hardware:
+            return claim.about(base).before(said("{Target} is a variant of {}.", base))
+        return unknown("No source says whether {} takes the name {target}.", self._component.title)
+
+    def _of_unnamed(self, name: str) -> Claim:
+        """What a list says of all the others holds only for a target that it could have named."""
         if (span := self._span) and span.basis != "override":
             if name not in self._catalog.shipped_processors:
                 return _FROM_CONFIG

@@ -63,7 +63,7 @@ def _question(catalog: Catalog, word: str, warn: Warn) -> Question:
     if has_own_releases and not catalog.is_paired(component.axis):
         if (releases := catalog.releases(component.axis)).pins:
             return Question(name)
-        newest, argument = releases.label(releases.mainline()[-1]), f"{name}@VERSION"
+        newest, argument = releases.label(releases.newest), f"{name}@VERSION"
         message = f"This is for {newest}, the newest in the data."
         warn(Default("default-version", message, f"Choose one with {argument}.", newest, argument))
     return Question(name)

@@ -47,7 +47,7 @@ class ReleaseChooser:
     @cached_property
     def _default_pytorch(self) -> Version:
         paired = pytorch_for(self._catalog, self._versions.rocm, self._os)
-        return paired or self._catalog.releases("pytorch").mainline()[-1]
+        return paired or self._catalog.releases("pytorch").newest
 
     def own_versions(self, component: Component, version: Version | None) -> Versions | None:
         """Those to answer at instead, where nobody asked for a ROCm that the publisher lacks."""
@@ -107,7 +107,7 @@ class ReleaseChooser:
                 return self._pinned(axis, in_pytorch)
             if catalog.is_paired(axis):
                 return self._built(component)
-            version = catalog.releases(axis).mainline()[-1]
+            version = catalog.releases(axis).newest
         if catalog.is_added(component) or not catalog.is_paired(axis):
             return Release(version)
         return self._paired(axis, component.channel, version)

@@ -84,11 +84,11 @@ class Scope:
                 parts.append(defect)
         # The lookup and the other scopes keep their claims, so no id is ever used again.
         if (claim := self._by_parts.get(key := tuple(map(id, parts)))) is None:
-            claim = self._by_parts[key] = self._whole(*parts)
+            claim = self._by_parts[key] = self._combined(*parts)
         self._by_target[spelling] = claim
         return claim
 
-    def _whole(self, own: Claim, *others: Any) -> Claim:
+    def _combined(self, own: Claim, *others: Any) -> Claim:
         count, end = len(self._needs), len(self._needs) + len(self._uses)
         needed, used, defects = others[:count], others[count:end], others[end:]
         needs = list(zip(self._needs, needed, strict=True))

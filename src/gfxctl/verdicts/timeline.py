@@ -25,7 +25,7 @@ def releases_in_order(catalog: Catalog, axis: str) -> list[Version]:
 
 
 def rocm_to_ask_at(catalog: Catalog, pytorch: Version, os: Os) -> Version:
-    return rocm_for(catalog, pytorch, os) or catalog.releases("rocm").mainline()[-1]
+    return rocm_for(catalog, pytorch, os) or catalog.releases("rocm").newest
 
 
 def steps(

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from gfxctl.data.builds import Build, Package
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import OS_TITLES, Os
-from gfxctl.data.reasons import said
+from gfxctl.data.reasons import Reason, said
 from gfxctl.verdicts.claims import Claim
 from gfxctl.version import Version, is_amds_build
 from gfxctl.wording import joined
@@ -115,10 +115,7 @@ def publishers_builds(package: Package, release: Version, os: Os, channel: str) 
 def pair_claim(
     package: Package, release: Version, label: str, rocm: Version, os: Os, channel: str = ""
 ) -> Claim:
-    """Whether anyone, or with `channel` that publisher, builds the release for this ROCm.
-
-    It is a no only where the builds that exist cannot work with it.
-    """
+    """Whether anyone, or with `channel` that publisher, builds the release for this ROCm."""
     builds = publishers_builds(package, release, os, channel)
     if fitting := [b for b in builds if b.goes_with(rocm) and channel in ("", b.channel.name)]:
         row = min((each.row for each in fitting), key=lambda row: row.basis != "cited")
@@ -128,8 +125,15 @@ def pair_claim(
         return Claim("supported", row.basis, words, row.sources)
     on = "" if os == "linux" else f" on {OS_TITLES[os]}"
     why = said("Nobody is known to build {} for ROCm {}{}.", label, rocm, on)
-    if not (builds := [each for each in builds if not each.channel.nightly]):
-        return Claim("unknown", "none", why)
+    if released := [each for each in builds if not each.channel.nightly]:
+        return _built_for_others(released, label, rocm, channel, why)
+    return Claim("unknown", "none", why)
+
+
+def _built_for_others(
+    builds: list[Build], label: str, rocm: Version, channel: str, why: Reason
+) -> Claim:
+    """It is a no only where the builds for other ROCm releases cannot work with this one."""
     sources = tuple(source for each in builds for source in each.row.sources)
     basis = max((each.row.basis for each in builds), key=lambda basis: basis != "cited")
     first = min(builds, key=lambda each: each.rocm)

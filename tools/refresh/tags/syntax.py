@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -99,27 +99,35 @@ def cmake_processors(file: File, variables: Sequence[str]) -> set[str]:
     return targets(file, " or ".join(variables), literal)
 
 
+def _assigned(nodes: Iterable[ast.AST], variable: str) -> Iterator[ast.expr | None]:
+    """Each value that the variable is given, and None for each edit of it."""
+
+    def is_it(node: ast.AST) -> bool:
+        return isinstance(node, ast.Name) and node.id == variable
+
+    for node in nodes:
+        match node:
+            case ast.Assign() if any(map(is_it, node.targets)):
+                yield node.value
+            case ast.AnnAssign() if is_it(node.target):
+                yield node.value
+            case (
+                ast.AugAssign(target=edited)
+                | ast.Subscript(value=edited, ctx=ast.Store())
+                | ast.Attribute(
+                    edited, "append" | "extend" | "insert" | "add" | "update" | "remove"
+                )
+            ) if is_it(edited):
+                yield None
+
+
 def python_strings(file: File, variable: str) -> list[str] | dict[object, str]:
     """A list or dictionary of strings that the file assigns once, in any scope, and never edits."""
     try:
         nodes = list(ast.walk(ast.parse(file.text)))
     except (SyntaxError, ValueError) as error:
         raise file.unrecognised(f"is not valid Python ({error})") from None
-
-    def is_it(node: ast.AST) -> bool:
-        return isinstance(node, ast.Name) and node.id == variable
-
-    values: list[ast.expr | None] = []
-    for node in nodes:
-        match node:
-            case ast.Assign() if any(map(is_it, node.targets)):
-                values.append(node.value)
-            case ast.AnnAssign() if is_it(node.target):
-                values.append(node.value)
-            case ast.AugAssign(target=edited) | ast.Subscript(value=edited, ctx=ast.Store()):
-                values += [None] * is_it(edited)
-            case ast.Attribute(attr="append" | "extend" | "insert" | "add" | "update" | "remove"):
-                values += [None] * is_it(node.value)
+    values = list(_assigned(nodes, variable))
     if len(values) != 1 or values[0] is None:
         raise file.unrecognised(f"does not set {variable} exactly once")
     try:

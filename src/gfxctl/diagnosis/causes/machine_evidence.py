@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from gfxctl.diagnosis.examination import Examination
     from gfxctl.diagnosis.examined.programs import ProgramInstall
     from gfxctl.diagnosis.examined.stack import GpuStack
-    from gfxctl.verdicts.defects import Match
+    from gfxctl.verdicts.defect_conditions import Match
 
 # The causes that a doctor check would have found. Its other checks see only some software.
 _RULED_OUT_BY = {
@@ -126,7 +126,7 @@ class MachineEvidence:
     ) -> dict[Defect, Match]:
         """Whether each holds on the machine, with the log's ROCm if it names one."""
         from gfxctl.diagnosis.checks.kernel import setup_of
-        from gfxctl.verdicts.defects import match
+        from gfxctl.verdicts.defect_conditions import match
 
         for stack, gpu in self._gpus(target):
             setup = setup_of(stack, gpu)

@@ -13,7 +13,8 @@ from gfxctl.findings import Severity
 from gfxctl.host.gpus.kernel import device_number, kernel_release, packaged_driver, parameter
 from gfxctl.host.gpus.kfd import property_names
 from gfxctl.host.machine import Gpu
-from gfxctl.verdicts.defects import Match, Setup, match, possible_defects
+from gfxctl.verdicts.defect_conditions import Match, Setup, match
+from gfxctl.verdicts.defects import possible_defects
 from gfxctl.version import Version
 from gfxctl.wording import joined
 

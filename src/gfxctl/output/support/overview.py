@@ -33,11 +33,8 @@ _BUILDS: dict[Standing, tuple[str, str]] = {
 def show(report: Overview, context: Context) -> None:
     target = report.target
     names = ", ".join(target.products or target.typed)
-    title = (
-        f"{names} ({target}, {report.architecture})"
-        if names
-        else f"{target} ({report.architecture})"
-    )
+    design = report.architecture
+    title = f"{names} ({target}, {design})" if names else f"{target} ({design})"
     lines: list[StyledLine] = [(title, title)]
     lines += paragraph(_setting(context), "")
     lines += [("", None), *_row("AMD supports it", 18, *_official(report))]
@@ -59,7 +56,7 @@ def _setting(context: Context) -> str:
     """The OS and the versions, marked where they are not what the user named."""
     marks = {"installed": " (installed)", "default": " (by default)", "config": " (config)"}
     versions = [
-        f"{choice.builder}'s " * bool(choice.builder)
+        (f"{choice.builder}'s " if choice.builder else "")
         + f"{title} {choice.version}{marks.get(choice.origin, '')}"
         for title, choice in (("ROCm", context.rocm), ("PyTorch", context.pytorch))
         if choice
@@ -108,8 +105,8 @@ def _way(way: ProgramWay) -> tuple[str, str]:
         return "no", " way onto the GPU is known; it runs on the CPU"
     if way.is_nightly:
         return "experimental", ": only a nightly build has it"
-    settings = joined(way.settings)
-    return "yes", f", through {BACKEND_TITLES[way.backend]}" + f", with {settings}" * bool(settings)
+    settings = f", with {joined(way.settings)}" if way.settings else ""
+    return "yes", f", through {BACKEND_TITLES[way.backend]}{settings}"
 
 
 def _next(report: Overview) -> str:

@@ -99,10 +99,10 @@ class Offers:
         is_early = re.search("[a-z]", found.name) and not channel.nightly
         if rocm is None or found.companions is None or is_early:
             return None
-        url, versions = listing.index.url, (found.name,) * (self._package.name != "rocm")
+        versions = () if self._package.name == "rocm" else (found.name,)
         is_short = "{2}" in "".join(channel.requirements) and not found.companions[1:]
         row = BuildRow(channel.name, (found.rocm,), (), versions, companions=found.companions)
-        row = row._replace(index_url=url, note=_LEFT_OUT * is_short)
+        row = row._replace(index_url=listing.index.url, note=_LEFT_OUT if is_short else "")
         return Build(channel, row, found.name, parse_version(found.name), found.rocm, rocm)
 
     def _as_listed(self, request: Request, build: Build, *, in_data: bool) -> Build | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from gfxctl.data.builds import Build, Package
 from gfxctl.data.model import OS_TITLES
@@ -9,6 +10,9 @@ from gfxctl.verdicts.installs.choosing import Pick, Request, candidates, choose
 from gfxctl.verdicts.installs.commands import dotted, pythons_of
 from gfxctl.verdicts.installs.standings import BEST_FIRST, Standing, Standings
 from gfxctl.wording import joined
+
+# The words that lead into a build, the changed request, and the build if there is one.
+_Offers = Iterator[tuple[str, Request, Pick | None]]
 
 
 @dataclass(frozen=True)
@@ -38,47 +42,42 @@ def _key(request: Request, build: Build) -> Hashable:
     return request.os, request.targets, build.name, build.rocm_name
 
 
-def _place(pick: Pick | None) -> int:
+def _rank(pick: Pick | None) -> int:
     return BEST_FIRST.index(pick.standing if pick else "none")
 
 
-def _offers(
-    standings: Standings, package: Package, request: Request, pick: Pick | None
-) -> Iterator[tuple[str, Request, Pick | None]]:
-    def best(changed: Request) -> Pick | None:
-        return choose(standings, package, changed)
-
+def _offers(standings: Standings, package: Package, request: Request, pick: Pick | None) -> _Offers:
+    best = partial(choose, standings, package)
     free = request._replace(rocm=None, version=None)
     yield "With no limit on versions, there is", free, best(free)
-    if request.python:
-        for limited in (request, free):
-            if (other := best(limited._replace(python=None))) and other.build.row.python:
-                newest = other.build.pythons(request.os)[1]
-                changed = request._replace(python=newest, python_is_found=False)
-                yield f"With Python {pythons_of(other.build, request.os)}, there is", changed, other
-                break
-    if _place(pick) == 0:
+    for limited in (request, free) if request.python else ():
+        if (other := best(limited._replace(python=None))) and other.build.row.python:
+            newest = other.build.pythons(request.os)[1]
+            changed = request._replace(python=newest, python_is_found=False)
+            yield f"With Python {pythons_of(other.build, request.os)}, there is", changed, other
+            break
+    if pick and pick.standing == "official":
         return
     if pick:
         yield from _other_releases(standings, package, request, pick)
     if len(request.targets) > 1:
-        places = {t: _place(best(request._replace(targets=(t,)))) for t in request.targets}
-        if (top := min(places.values())) < _place(pick):
+        ranks = {t: _rank(best(request._replace(targets=(t,)))) for t in request.targets}
+        if (top := min(ranks.values())) < _rank(pick):
             # Those that fare best, which for a card beside an integrated GPU is the card.
-            changed = request._replace(targets=tuple(t for t in places if places[t] == top))
+            changed = request._replace(targets=tuple(t for t in ranks if ranks[t] == top))
             names = joined([each.processor for each in changed.targets])
             lead = f"For {names} alone, with other GPUs hidden by HIP_VISIBLE_DEVICES, there is"
             yield lead, changed, best(changed)
-    here = _place(best(free._replace(python=None)))
+    here = _rank(best(free._replace(python=None)))
     for os in ("linux", "windows"):
         changed = free._replace(os=os, python=None)
-        if _place(other := best(changed)) < here:
+        if _rank(other := best(changed)) < here:
             yield f"On {OS_TITLES[os]}, there is", changed, other
 
 
 def _other_releases(
     standings: Standings, package: Package, request: Request, pick: Pick
-) -> Iterator[tuple[str, Request, Pick | None]]:
+) -> _Offers:
     """For a build that is not official: a safer one, or for an old one a newer."""
     every = list(candidates(standings, package, request._replace(rocm=None)))
 

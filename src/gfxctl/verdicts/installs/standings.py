@@ -1,12 +1,13 @@
 """How one build fares on one GPU. It is the verdict on that build, so `support` always agrees."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Literal
 
 from gfxctl.data.builds import Build, Package
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.model import PACKAGES, YES, Os
+from gfxctl.data.model import PACKAGES, YES, KnownDefect, Os
 from gfxctl.data.reasons import Reason, said, worded
 from gfxctl.target import Target
 from gfxctl.verdicts.claims import Claim
@@ -14,6 +15,7 @@ from gfxctl.verdicts.defects import defects_of
 from gfxctl.verdicts.installs.commands import install_of
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
+from gfxctl.verdicts.scope import Scope
 from gfxctl.verdicts.versions import Versions, rocm_of
 from gfxctl.version import Version
 
@@ -102,37 +104,42 @@ class Standings:
         is_vetoed = told.basis == "override" and told.status == "unsupported"
         if target.is_generic or is_vetoed or not is_reached:
             return None
-        why = said("The index has this build, with device packages for {target}.")
-        if package.name not in ("rocm", "pytorch") or not build.channel.has_devices:
-            # Its own kernels are inside wheels for all GPUs, so the nearest earlier build speaks.
-            own = (b for b in package.builds if b.channel is build.channel and b.row.python)
-            earlier = (b for b in own if b.version <= build.version and b.rocm <= build.rocm)
-            last = max(earlier, key=lambda each: (each.version, each.rocm), default=None)
-            if last is None or os not in last.row.oses or told.status == "unsupported":
-                return None
-            why = said("The index does not show which GPUs this build's own wheels have code for.")
-            if self.of(package, last, os, target):
-                why += said("{} has {target}.", package.label(last))
-            elif build.channel.has_devices:
-                why += said("It has ROCm's device package for {target}.")
-            else:
-                return None
-        scope, rocm = resolver.scope(question), partial(rocm_of, self._catalog, build)
-        defects = [
-            defect
-            for part in scope.parts
-            for defect, names in defects_of(
-                self._catalog, part.component, part.release.version, rocm, os
-            ).items()
-            if (not names or name in names) and (part is scope or not defect.depends_on)
-        ]
+        if package.name in ("rocm", "pytorch") and build.channel.has_devices:
+            why = said("The index has this build, with device packages for {target}.")
+        elif told.status == "unsupported" or not (
+            why := self._by_earlier(package, build, os, target)
+        ):
+            return None
         sources = (install_of(build, os, ()).index_url,)
         claim = Claim("supported", "measured", why + said(ONLY_PUBLISHED), sources)
+        defects = self._defects(resolver.scope(question), build, os, name)
         claim = claim.with_defects(dict.fromkeys(defects)).in_full()
         standing: Standing = "nightly" if build.channel.nightly else "published"
         standing = standing if claim.status == "supported" else "broken"
         reason = worded(claim.why, name)
         return TargetStanding(name, target.products, standing, reason, claim.sources)
+
+    def _by_earlier(self, package: Package, build: Build, os: Os, target: Target) -> Reason:
+        """Why a build with one wheel for all GPUs may have this one, going by the build before."""
+        own = (b for b in package.builds if b.channel is build.channel and b.row.python)
+        earlier = (b for b in own if b.version <= build.version and b.rocm <= build.rocm)
+        last = max(earlier, key=lambda each: (each.version, each.rocm), default=None)
+        if last is None or os not in last.row.oses:
+            return ()
+        why = said("The index does not show which GPUs this build's own wheels have code for.")
+        if self.of(package, last, os, target):
+            return why + said("{} has {target}.", package.label(last))
+        if build.channel.has_devices:
+            return why + said("It has ROCm's device package for {target}.")
+        return ()
+
+    def _defects(self, scope: Scope, build: Build, os: Os, name: str) -> Iterator[KnownDefect]:
+        rocm = partial(rocm_of, self._catalog, build)
+        for part in scope.parts:
+            known = defects_of(self._catalog, part.component, part.release.version, rocm, os)
+            for defect, names in known.items():
+                if (not names or name in names) and (part is scope or not defect.depends_on):
+                    yield defect
 
     def _caveats(self, resolver: Resolver, target: Target, official: Claim) -> Reason:
         words = () if official.basis == "cited" else said("AMD's support is {}.", official.basis)
@@ -144,7 +151,7 @@ class Standings:
 
     def resolver(self, os: Os, rocm: Version | None) -> Resolver:
         """At that ROCm, or at the newest."""
-        return self._at(Versions(rocm or self._catalog.releases("rocm").mainline()[-1], os=os))
+        return self._at(Versions(rocm or self._catalog.releases("rocm").newest, os=os))
 
     def of_source(self, package: Package, os: Os, target: Target, rocm: Version | None) -> str:
         """A word on a build from source, for a GPU that no wheel is known to have."""

@@ -108,10 +108,10 @@ def _without_gpu(
     targets = tuple(_standing(router, request, each, None) for each in request.targets)
     here = tuple(_with_fewer_limits(router, request))
     others = here or tuple(_on_other_systems(router, request))
-    gpus = _gpus(request.targets) + " at once" * (len(request.targets) > 1 and bool(here))
+    gpus = _gpus(request.targets) + (" at once" if here and request.targets[1:] else "")
     limits = f" through {BACKEND_TITLES[backend]}" if backend else ""
-    limits += " in an official container" * (form == "container")
-    limits += " at these versions" * bool(request.rocm or request.version)
+    limits += " in an official container" if form == "container" else ""
+    limits += " at these versions" if request.rocm or request.version else ""
     summary = f"No way is known for {title} to use {gpus}{limits} on {OS_TITLES[os]}."
     if here or form == "container" or not all(_is_met(router, each) for each in request.targets):
         return ProgramAdvice(summary, None, form, targets, others)
@@ -201,7 +201,7 @@ def _other_ways(
         backend = other.way.backend
         variables = [f"{n}={v}" for n, v in router.variables(other, request.os).items()]
         needs = f" It takes {joined(variables)}." if variables else ""
-        flags = f" --backend {backend}" + " --format container" * (form == "container")
+        flags = f" --backend {backend}" + (" --format container" if form == "container" else "")
         text = f"{BACKEND_TITLES[backend]}: {_described(router, other)}{needs}"
         yield Alternative(text, _asking(router, request) + flags, other.way.sources)
     if route.way.container and form != "container":
@@ -211,14 +211,11 @@ def _other_ways(
         yield from (each for each in route.build.alternatives if each.command)
 
 
-def _with_fewer_limits(router: Router, request: Request) -> Iterator[Alternative]:
+def _with_fewer_limits(router: Router, request: Request) -> list[Alternative]:
     """With any backend, format and versions, for all the GPUs or else for each alone."""
     free = Request(request.package, request.targets, request.os)
-    if whole := list(_offer(router, free)):
-        yield from whole
-    else:
-        for target in free.targets:
-            yield from _offer(router, free._replace(targets=(target,)))
+    alone = (free._replace(targets=(target,)) for target in free.targets)
+    return _offer(router, free) or [way for each in alone for way in _offer(router, each)]
 
 
 def _on_other_systems(router: Router, request: Request) -> Iterator[Alternative]:
@@ -226,10 +223,9 @@ def _on_other_systems(router: Router, request: Request) -> Iterator[Alternative]
         yield from _offer(router, Request(request.package, request.targets, os))
 
 
-def _offer(router: Router, request: Request) -> Iterator[Alternative]:
-    for route in router.routes(request)[:1]:
-        text = _headline(router, route, request.os)
-        yield Alternative(text, _asking(router, request), route.way.sources)
+def _offer(router: Router, request: Request) -> list[Alternative]:
+    best, command = router.routes(request)[:1], _asking(router, request)
+    return [Alternative(_headline(router, r, request.os), command, r.way.sources) for r in best]
 
 
 def _asking(router: Router, request: Request) -> str:

@@ -39,7 +39,7 @@ class Router:
         self.catalog, self._standings = catalog, standings
         self.program, self.facts = load_programs(catalog)[program], load_ways(catalog)[program]
         newest = self.program.newest
-        self.version = catalog.releases(newest).mainline()[-1] if newest else None
+        self.version = catalog.releases(newest).newest if newest else None
 
     def routes(self, request: Request, in_container: bool = False) -> list[Route]:
         """Those onto a GPU. They leave out an integrated GPU beside a card."""

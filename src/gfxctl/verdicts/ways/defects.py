@@ -14,7 +14,7 @@ def known_defects(router: Router, chosen: Route, other: Route | None, os: Os) ->
     """
     catalog, about, version = router.catalog, {router.program.id, PACKAGES}, router.version
     route = chosen if chosen.way.backend == "rocm" else other
-    rocm = route.rocm if route else catalog.releases("rocm").mainline()[-1]
+    rocm = route.rocm if route else catalog.releases("rocm").newest
     if chosen.build and (build := chosen.build.build):
         about.add(catalog.package(router.facts.package).file.component)
         version = build.version
