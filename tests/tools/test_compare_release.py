@@ -46,3 +46,11 @@ def test_a_snapshot_may_gain_keys_but_lose_no_value():
     assert list(promises._same_values(old, gained, "detect")) == []
     assert "card" in next(promises._same_values(old, lost, "detect"))
     assert "now 2" in next(promises._same_values(old, side(detect=answer(2)), "detect"))
+
+
+def test_keys_may_be_added_anywhere_but_not_reordered():
+    def promised(*keys):
+        return set(promises._keys({"properties": {key: {} for key in keys}}))
+
+    assert promised("path", "line") - promised("code", "path", "new", "line") == set()
+    assert promised("path", "line") - promised("line", "path") == {".path before line"}

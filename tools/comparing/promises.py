@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +60,7 @@ def _schema(old: Side, new: Side) -> Iterator[str]:
 
 
 def _keys(schema: dict[str, Any]) -> Iterator[str]:
-    """Every path to a key, and every type and enumerated value that it may have."""
+    """Every path to a key, and every type and value that it may have, and the keys after it."""
 
     def walk(node: dict[str, Any], path: str, within: tuple[str, ...]) -> Iterator[str]:
         if (reference := node.get("$ref")) and reference not in within:
@@ -68,7 +69,9 @@ def _keys(schema: dict[str, Any]) -> Iterator[str]:
             yield f"{path} as {node['type']}"
         if "enum" in node:
             yield from (f"{path} as string", *(f"{path} = {value}" for value in node["enum"]))
-        for key, child in node.get("properties", {}).items():
+        properties = node.get("properties", {})
+        yield from (f"{path}.{key} before {later}" for key, later in combinations(properties, 2))
+        for key, child in properties.items():
             yield f"{path}.{key}"
             yield from walk(child, f"{path}.{key}", within)
         if "items" in node:

@@ -38,6 +38,8 @@ class Repeat:
 
 @dataclass(frozen=True)
 class ListFinding(LineFinding):
+    FIRST_KEYS = ("code", "severity", "path", "line", "targets")
+
     code: LintCode
     severity: Literal["error", "warning"]
     fix: str

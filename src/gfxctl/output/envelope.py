@@ -21,8 +21,13 @@ def json_key(field: dataclasses.Field[Any]) -> str:
 
 
 def json_fields(value: Any) -> list[dataclasses.Field[Any]]:
-    """A dataclass's fields, less those marked `metadata={"json": False}`."""
-    return [field for field in dataclasses.fields(value) if field.metadata.get("json", True)]
+    """A dataclass's fields, less those marked `metadata={"json": False}`.
+
+    Keys must keep their order. Where a base class would upset it, FIRST_KEYS names the first ones.
+    """
+    fields = {json_key(each): each for each in dataclasses.fields(value)}
+    first = [fields.pop(key) for key in getattr(value, "FIRST_KEYS", ())]
+    return [each for each in (*first, *fields.values()) if each.metadata.get("json", True)]
 
 
 def envelope(

@@ -61,6 +61,8 @@ class _Checked:
 class CheckedMachine(_Checked):
     """What doctor found on this machine, or on one kind of saved machine."""
 
+    FIRST_KEYS = ("names",)
+
     names: tuple[str, ...]  # of the saved machines that are alike; empty for this machine
     has_rocm: bool = field(metadata={"json": False})
     reads_python: bool = field(metadata={"json": False})

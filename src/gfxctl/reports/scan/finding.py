@@ -18,6 +18,11 @@ from gfxctl.source.syntax.subjects import Kind, Subject
 class BuiltinFinding(LineFinding):
     """A line has one finding for its certain targets, and one for each cause of doubt."""
 
+    FIRST_KEYS = (
+        *("path", "line", "builtin", "targets", "certain", "doubt", "macro", "guard"),
+        *("counterparts", "message"),
+    )
+
     code: Kind = field(metadata={"key": "kind"})
     severity: Severity = field(metadata={"json": False})  # the JSON has `certain`
     builtin: str  # the name of whatever was found
