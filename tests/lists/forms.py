@@ -86,5 +86,5 @@ FORMS = REGROWN | {
 }
 
 
-def locate(document, items, after):
-    return PlaceFinder(document, items, [after]).after(after).run
+def locate(document, after):
+    return PlaceFinder(document, [after]).after(after).run

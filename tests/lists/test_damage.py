@@ -6,7 +6,6 @@ from gfxctl.errors import InputError
 from gfxctl.lists.editing import syntax
 from gfxctl.lists.editing.edits import Edit, Refusal, edit_of, edited
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import find_tokens
 from tests.lists.forms import locate
 from tests.lists.test_rewrite import written
 
@@ -209,9 +208,9 @@ def test_a_known_variable_has_the_separator_of_its_build(name, text, separator):
     ],
 )
 def test_without_a_way_to_warn_nothing_is_guessed(name, text, why):
-    document, items = Document(name, text), find_tokens(text)
+    document = Document(name, text)
     with pytest.raises(Refusal) as refusal:
-        edit_of(document, items, locate(document, items, "HERE"), MORE.split(), ())
+        edit_of(document, locate(document, "HERE"), MORE.split(), ())
     assert why in refusal.value.why
 
 

@@ -12,7 +12,6 @@ import yaml
 
 from gfxctl.lists.editing.edits import Refusal, edit_of, edited
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import find_tokens
 from tests.lists.forms import locate
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "250"))  # for each language
@@ -103,9 +102,9 @@ def outside(text, key, loses):
 
 
 def changed(name, text, key, ids, warn):
-    document, items = Document(name, text), find_tokens(text)
-    run = locate(document, items, key)
-    return edited(document, [edit_of(document, items, run, ids, (), None, warn)])
+    document = Document(name, text)
+    run = locate(document, key)
+    return edited(document, [edit_of(document, run, ids, (), None, warn)])
 
 
 @pytest.mark.parametrize("name", LANGUAGES)

@@ -8,7 +8,7 @@ from gfxctl.errors import InputError
 from gfxctl.lists.editing.edits import edit_of, edited
 from gfxctl.lists.editing.spelling import wanted_ids
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import find_tokens, runs_of
+from gfxctl.lists.text.runs import runs_of
 from tests.lists.forms import FORMS, REGROWN, locate
 
 FAMILIES = {"gfx110x": ("gfx1100", "gfx1101"), "gfx120x": ("gfx1200", "gfx1201")}
@@ -23,10 +23,10 @@ CHOICES = (
 
 def written(name, text, targets, separator=None, warnings=None, spelt=()):
     document = Document(name, text)
-    run = locate(document, items := find_tokens(text), "HERE")
+    run = locate(document, "HERE")
     ids = wanted_ids(run, targets, FAMILIES, spelt, settings_of)
     warn = ([] if warnings is None else warnings).append
-    return edited(document, [edit_of(document, items, run, ids, FAMILIES, separator, warn)])
+    return edited(document, [edit_of(document, run, ids, FAMILIES, separator, warn)])
 
 
 def settings_of(name):
@@ -210,7 +210,7 @@ def test_a_separator_is_not_lost_and_a_guessed_one_is_said():
 )
 def test_names_that_only_stand_near_each_other_are_no_run(name, text):
     document = Document(name, text)
-    assert {len(run.items) for run in runs_of(document, find_tokens(document.text))} == {1}
+    assert {len(run.items) for run in runs_of(document, document.tokens)} == {1}
 
 
 NAMES = st.sampled_from(["gfx906", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"])
@@ -224,7 +224,7 @@ NAMES = st.sampled_from(["gfx906", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx
 def test_the_run_holds_the_new_targets_and_those_that_stay_keep_their_order(form, old, new):
     name, text = FORMS[form]
     result = written(name, text(old), new)
-    held = [item.id for item in locate(Document(name, result), find_tokens(result), "HERE").items]
+    held = [item.id for item in locate(Document(name, result), "HERE").items]
     assert sorted(held) == sorted(new)
     assert [each for each in held if each in old] == [each for each in old if each in new]
     assert result == text(held)

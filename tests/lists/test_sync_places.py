@@ -5,7 +5,6 @@ import pytest
 from gfxctl.errors import InputError
 from gfxctl.lists.editing.places import PlaceFinder, accepts
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import PackedTokens, find_tokens
 from tests.lists.forms import locate
 from tests.lists.test_sync import config
 
@@ -25,7 +24,7 @@ PRESETS = """{"presets": [
 
 def found(name, text, after):
     text = text.replace("@@", LIST)
-    return PlaceFinder(Document(name, text), find_tokens(text), [after]).after(after)
+    return PlaceFinder(Document(name, text), [after]).after(after)
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -113,9 +112,9 @@ def test_an_anchor_reaches_its_own_list_some_lines_below(name, text, after, newl
 
 def test_an_anchor_that_only_stands_near_is_said_to_and_replaces_no_whole_list(gfxctl, project):
     text = 'prepare\nX="gfx90a;gfx942"\n'
-    document, items = Document("b.sh", text), find_tokens(text)
-    run = locate(document, items, "prepare")
-    assert [accepts(document, items, run, each) for each in ("prepare", "X=")] == [False, True]
+    document = Document("b.sh", text)
+    run = locate(document, "prepare")
+    assert [accepts(document, run, each) for each in ("prepare", "X=")] == [False, True]
     root = project({"b.sh": text, "gfxctl.toml": config(targets='"rdna4"', after="prepare")})
     assert gfxctl("sync", "--json").json["error"]["code"] == "loose-place"
     project({"gfxctl.toml": config(targets='"cdna2+"', after="prepare")})
@@ -135,7 +134,7 @@ def test_many_anchors_are_found_as_one_is():
 
     def outcome(anchor, among):
         try:
-            return PlaceFinder(document, PackedTokens(text), among).after(anchor).run.items[0].id
+            return PlaceFinder(document, among).after(anchor).run.items[0].id
         except InputError as error:
             return error.code
 

@@ -1,12 +1,11 @@
-"""What lint reports."""
+"""What lint reports, and how a finding that repeats is reported once."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from gfxctl.findings import LineFinding
 from gfxctl.lists.text.document import Document
@@ -27,7 +26,6 @@ CODES: tuple[LintCode, ...] = get_args(LintCode)
 
 _FEW_FILES = 3  # up to here, the same fault in a build list is named in each file
 _MOST_KINDS = 200  # of one code that later findings are compared with, to keep the time linear
-_SILENCER = re.compile(r"gfxctl: ?ignore\b(?:\[([^\]\n]*)\])?")
 
 
 @dataclass(frozen=True)
@@ -53,6 +51,21 @@ class ListFinding(LineFinding):
     source: str = field(default="", metadata={"json": False})  # the text of its line
 
 
+class Complaint(NamedTuple):
+    """The words of a finding. One that is not certain can only be a warning."""
+
+    message: str
+    fix: str
+    is_certain: bool = False
+
+
+def warning_on(
+    document: Document, span: tuple[int, int], code: LintCode, names: Iterable[str], why: Complaint
+) -> ListFinding:
+    place = document.path, span[0], tuple(names)
+    return ListFinding(code, "warning", why.message, *place, why.fix, span[1], span=span)
+
+
 def folded(findings: Sequence[ListFinding]) -> list[ListFinding]:
     """A warning goes into an earlier one of its code that has all its targets. Each error stays."""
     files = Counter(kind for kind, _ in {((e.code, e.targets), e.path) for e in findings})
@@ -66,26 +79,17 @@ def folded(findings: Sequence[ListFinding]) -> list[ListFinding]:
             if (each.path, each.line) != (first.path, first.line):
                 kept[first][Repeat(each.path, each.line)] = None
         else:
-            peers += [each] * (each.severity == "warning")
+            if each.severity == "warning":
+                peers.append(each)
             kept[each] = {}
     return [replace(each, also=tuple(repeats)) for each, repeats in kept.items()]
 
 
-def is_silenced(
-    finding: ListFinding, document: Document, ignored: Callable[[str], Collection[str]]
-) -> bool:
-    """`ignored` gives what the config silences for a path."""
-    words = {*ignored(finding.path), *silenced(document, *finding.span)}
-    return finding.code in words or words.issuperset(finding.targets)
-
-
-def silenced(document: Document, first: int, last: int) -> set[str]:
-    """The codes and targets silenced on those lines, or by a comment alone on the line above."""
-    if not document.addresses_us:
-        return set()
-    above = document.lines(first - 1, first - 1) if first > 1 else ""
-    own_line = re.match(r"\W*(rem\s+)?gfxctl:", above, re.IGNORECASE)
-    words: set[str] = set()
-    for match in _SILENCER.finditer(above * bool(own_line) + document.lines(first, last)):
-        words.update(re.findall(r"[\w-]+", match[1].lower()) if match[1] else CODES)
-    return words
+def folded_by_text(findings: Sequence[ListFinding]) -> Iterator[ListFinding]:
+    """For --add and --retire: a test suite may choose its GPUs by one line in a hundred files."""
+    alike: dict[object, list[ListFinding]] = {}
+    for number, each in enumerate(findings):
+        alike.setdefault(each.source.strip() if each.is_habit else number, []).append(each)
+    for first, *others in alike.values():
+        also = (repeat for e in others for repeat in (Repeat(e.path, e.line), *e.also))
+        yield replace(first, also=(*first.also, *also))

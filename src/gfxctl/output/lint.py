@@ -56,12 +56,9 @@ def _sum_up(report: Lint, porting: Porting, files: str, known: str) -> None:
     if own := porting.own_files:
         step = f"{porting.new} may need the like" if porting.new else "they may be dead"
         tell("note", f"Named for {porting.old}, so {step}: {some(own, 4)}.")
-    edits = Counter(each.edit for each in report.findings)
-    parts = [
-        *[f"{edits['made']} edited [x]"] * bool(edits["made"]),
-        *[f"{edits['possible']} that --fix can edit [+]"] * bool(edits["possible"]),
-        *[f"{edits['manual']} for you [ ]"] * bool(edits["manual"]),
-    ]
+    edits: Counter[str | None] = Counter(each.edit for each in report.findings)
+    words = {"made": "edited", "possible": "that --fix can edit", "manual": "for you"}
+    parts = [f"{edits[each]} {words[each]} {_BOXES[each]}" for each in words if edits[each]]
     places = counted(len(report.findings), "place")
     tell("checked", f"{files}{places}{f', {joined(parts)}' if parts else ''}{known}")
 
@@ -72,7 +69,8 @@ def _checklist(findings: Sequence[ListFinding]) -> Iterator[str]:
     for each in sorted(findings, key=lambda each: each.edit == "manual"):
         groups.setdefault((each.message, each.fix), []).append(each)
     for number, ((message, fix), places) in enumerate(groups.items()):
-        yield from [""] * bool(number)
+        if number:
+            yield ""
         yield from wrapped(f"{message} {fix}")
         for each in places:
             place = f"  {_BOXES[each.edit or 'manual']} {each.path}:{each.line}: "

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from gfxctl.errors import EXIT_NO, EXIT_YES, Caution, InputError, Notice
 from gfxctl.lists.editing.hunks import Hunk
-from gfxctl.lists.facts import families_in
-from gfxctl.lists.text.runs import shown
+from gfxctl.lists.facts import Families, families_in
+from gfxctl.lists.text.tokens import shown
 from gfxctl.reports.report import Report
-from gfxctl.run.config.list_config import ListPlace
-from gfxctl.run.config.list_files import BrokenPlace, ListFile, PlaceState
+from gfxctl.run.config.list_files import BrokenPlace, ListFile, PlaceState, ResolvedPlaces, of_list
 from gfxctl.run.config.named_lists import NamedLists, ResolvedList, dropped_from, why_absent
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.writing import write_all
@@ -76,35 +76,19 @@ def sync(inquiry: Inquiry, check: bool) -> Sync:
     config, families = inquiry.inputs.config, families_in(inquiry.catalog)
     placed = [each for each in config.lists.values() if each.places]
     if not config.path or not placed:
-        raise InputError(
-            "no-lists",
-            f"{config.path} has no list with a place (`in`)."
-            if config.path
-            else "There is no config.",
-            "`gfxctl lint --draft` prints one that adopts this project's lists.",
-        )
+        message = f"{config.path} has no list with a place (`in`)."
+        hint = "`gfxctl lint --draft` prints one that adopts this project's lists."
+        raise InputError("no-lists", message if config.path else "There is no config.", hint)
     folder = Path(os.path.realpath(config.path.absolute().parent))
     lists = NamedLists(config, inquiry.catalog, inquiry.warn)
     resolved = [lists.resolve(each.name) for each in placed]
     if refusal := next(filter(None, map(_refusal, resolved)), None):
         return Sync((), sum(len(each.places) for each in placed), False, refusal=refusal)
     dropped = tuple(_dropped(resolved, inquiry))
-    broken: list[BrokenPlace] = []
-    files = [
-        ListFile(path, path.relative_to(folder).as_posix(), places, inquiry.catalog)
-        for path, places in _by_file(folder, resolved, broken).items()
-    ]
-    if broken := broken + [each for file in files for each in file.broken]:
-        raise _all_broken(broken, inquiry)
+    files = _files(folder, resolved, inquiry)
     states = [state for file in files for state in file.states]
-    inquiry.warn(
-        *(each for file in files for each in file.warnings), *_hand_edits(states, families)
-    )
-    changed = [
-        SyncedFile(file.name, file.hunks, [_change(s, families) for s in file.states if s.is_stale])
-        for file in files
-        if file.change
-    ]
+    inquiry.warn(*_hand_edits(states, families))
+    changed = [_synced(file, families) for file in files if file.change]
     if not check:
         hint = "Check its folder's permissions and the free space."
         write_all([file.change for file in files if file.change], hint)
@@ -113,7 +97,7 @@ def sync(inquiry: Inquiry, check: bool) -> Sync:
 
 
 def _refusal(resolved: ResolvedList) -> Notice | None:
-    name, sifted = resolved.definition.name, resolved.sifted
+    name, sifted = resolved.name, resolved.sifted
     if sifted.misspelt:
         message = f"The list {name} has a name that its build refuses, so no file was changed."
         return Notice("refused-spelling", message, sifted.misspelt[0].reason)
@@ -129,9 +113,9 @@ def _refusal(resolved: ResolvedList) -> Notice | None:
 
 
 def _dropped(lists: Sequence[ResolvedList], inquiry: Inquiry) -> Iterator[DroppedTarget]:
-    """One that the config names by itself, and not through a group or a list, is a warning too."""
+    """What the data rules out. A target that the config names singly also gets a warning."""
     for resolved in lists:
-        name, versions = resolved.definition.name, resolved.versions
+        name, versions = resolved.name, resolved.versions
         for verdict, is_named in dropped_from(resolved):
             yield DroppedTarget(name, verdict.target, verdict.reason)
             if is_named:
@@ -141,30 +125,33 @@ def _dropped(lists: Sequence[ResolvedList], inquiry: Inquiry) -> Iterator[Droppe
                 inquiry.warn(Caution("dropped-target", verdict.target, one, several, hint))
 
 
-def _by_file(
-    folder: Path, lists: Sequence[ResolvedList], broken: list[BrokenPlace]
-) -> dict[Path, list[tuple[ResolvedList, ListPlace]]]:
-    by_file: dict[Path, list[tuple[ResolvedList, ListPlace]]] = {}
-    paths = {place.file for each in lists for place in each.definition.places}
-    real = {file: Path(os.path.realpath(folder / file)) for file in paths}
+def _files(folder: Path, lists: Sequence[ResolvedList], inquiry: Inquiry) -> list[ListFile]:
+    """Each file with its new text worked out. It raises if any place is broken."""
+    by_file: dict[Path, ResolvedPlaces] = {}
+    broken = []
+    real = cache(lambda file: Path(os.path.realpath(folder / file)))
     for resolved, place in ((each, place) for each in lists for place in each.definition.places):
-        path = real[place.file]
+        path = real(place.file)
         if path.is_relative_to(folder) and ".git" not in path.relative_to(folder).parts:
             by_file.setdefault(path, []).append((resolved, place))
         else:
             message = f"{quoted(place.file, 200)} is outside the project in {folder}."
             hint = "sync writes only below the config's folder, and follows no link out of it."
             notice = Notice("outside-project", message, hint)
-            broken.append(BrokenPlace(resolved.definition.name, place.file, notice))
-    return by_file
+            broken.append(BrokenPlace(resolved.name, place.file, notice))
+    files = [
+        ListFile(path, path.relative_to(folder).as_posix(), places, inquiry.catalog)
+        for path, places in by_file.items()
+    ]
+    if broken := broken + [each for file in files for each in file.broken]:
+        raise _all_broken(broken, inquiry)
+    inquiry.warn(*(each for file in files for each in file.warnings))
+    return files
 
 
 def _all_broken(broken: Sequence[BrokenPlace], inquiry: Inquiry) -> InputError:
     """A run has one error, so of several places each gets a warning and the error names them."""
-    notices = [
-        Notice(notice.code, f"lists.{name}: {notice.message}", notice.hint)
-        for name, _, notice in broken
-    ]
+    notices = [of_list(name, notice) for name, _, notice in broken]
     if len(notices) == 1:
         return InputError(notices[0].code, notices[0].message, notices[0].hint)
     inquiry.warn(*notices)
@@ -173,10 +160,8 @@ def _all_broken(broken: Sequence[BrokenPlace], inquiry: Inquiry) -> InputError:
     return InputError(notices[0].code, message, "The warnings say how to mend each.")
 
 
-def _hand_edits(
-    states: Sequence[PlaceState], families: Mapping[str, Sequence[str]]
-) -> Iterator[Notice]:
-    """A change of the config makes all of a list's places differ from it. An edit makes one."""
+def _hand_edits(states: Sequence[PlaceState], families: Families) -> Iterator[Notice]:
+    """A GPU that differs at just one of a list's places was probably edited there by hand."""
 
     def gpus(ids: Sequence[str]) -> set[str]:
         return {gpu for each in ids for gpu in families.get(each, [processor_of(each)])}
@@ -200,7 +185,12 @@ def _hand_edits(
             )
 
 
-def _change(state: PlaceState, families: Mapping[str, Sequence[str]]) -> ListChange:
+def _synced(file: ListFile, families: Families) -> SyncedFile:
+    changes = [_change(state, families) for state in file.states if state.is_stale]
+    return SyncedFile(file.name, file.hunks, changes)
+
+
+def _change(state: PlaceState, families: Families) -> ListChange:
     added = [each for each in state.wanted if each not in state.held]
     removed = [each for each in state.held if each not in state.wanted]
     reasons = (_reason(state.resolved, each, families, each in added) for each in added + removed)
@@ -208,20 +198,17 @@ def _change(state: PlaceState, families: Mapping[str, Sequence[str]]) -> ListCha
     return ListChange(state.name, state.path, state.line, gained, lost, tuple(reasons))
 
 
-def _reason(
-    resolved: ResolvedList, name: str, families: Mapping[str, Sequence[str]], added: bool
-) -> Reason:
+def _reason(resolved: ResolvedList, name: str, families: Families, added: bool) -> Reason:
     definition = resolved.definition
     held = {each.processor for each in resolved.targets}
     processors = families.get(name, [processor_of(name)])
     if added:
         origin = resolved.origins[processors[0]]
         source = "names it" if processors[0] in origin.lower() else f"has it through {origin}"
-        passes = (
-            f", and {' and '.join(definition.components) or 'the compiler'} does not rule it out"
-        )
-        at = f"{passes} at ROCm {resolved.versions.rocm}" * (processors[0] not in resolved.exempt)
-        return Reason(shown(name), f"The list {definition.name} {source}{at}.")
+        if processors[0] not in resolved.exempt:
+            asked = " and ".join(definition.components) or "the compiler"
+            source += f", and {asked} does not rule it out at ROCm {resolved.versions.rocm}"
+        return Reason(shown(name), f"The list {definition.name} {source}.")
     if not (gone := [each for each in processors if each not in held]):
         return Reason(name, f"The list {definition.name} spells it with other suffixes.")
     why = why_absent(resolved, gone[0]) or (

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from gfxctl.lists.facts import Facts
+from gfxctl.lists.findings import Complaint
 from gfxctl.lists.reading.decisions import Decision
 from gfxctl.lists.reading.intrinsics import IntrinsicUses
-from gfxctl.lists.text.runs import shown
+from gfxctl.lists.text.document import Document
+from gfxctl.lists.text.tokens import shown
 
 _LIBRARIES = ["aotriton", "miopen", "rocwmma", "rocfft", "rocsolver", "rocsparse", "rocrand"]
 _FEATURES = ["mfma", "xf32", "sramecc", "wave32", "bf16"]
@@ -34,44 +35,58 @@ _WORD = re.compile(
 _PRODUCTS = re.compile(r"(?i)navi_?\d\w?|(?<![a-z])mi\d\w*|vega")
 
 
-class GatedFeature(NamedTuple):
-    title: str
-    components: Sequence[str]
+class GatedFeature:
+    """A library or a feature that a word in the project's text stands for."""
 
-    def open_to(self, gpu: str, facts: Facts) -> bool | None:
-        answers = {facts.has(each, gpu) for each in self.components}
+    def __init__(self, word: str, facts: Facts) -> None:
+        self._components, self._has = _WORDS[word], facts.has
+        title = facts.catalog.component(self._components[0]).title
+        # Of a title such as "FP8 (FNUZ)", only "FP8" fits all the kinds.
+        self.title = title.partition(" (")[0] if self._components[1:] else title
+
+    def open_to(self, gpu: str) -> bool | None:
+        answers = {self._has(each, gpu) for each in self._components}
         return True in answers or (None if None in answers else False)
 
-    def differs_in_kind(self, one: str, other: str, facts: Facts) -> bool:
+    def differs_in_kind(self, one: str, other: str) -> bool:
         """As FP8 does between gfx942 and gfx950. Two builds of one library are no two kinds."""
-        kinds = [each for each in self.components if not each.endswith("-source")]
-        return len(kinds) > 1 and not any(facts.has(k, one) and facts.has(k, other) for k in kinds)
+        kinds = [each for each in self._components if not each.endswith("-source")]
+        return len(kinds) > 1 and not any(self._has(k, one) and self._has(k, other) for k in kinds)
 
-
-class Objection(NamedTuple):
-    message: str
-    fix: str
+    def objection(self, new: str, old: str, is_exclusion: bool) -> Complaint | None:
+        theirs, ours = self.open_to(old), self.open_to(new)
+        title, dont = self.title, f"Do not add {new} here."
+        if ours is None or theirs is None:
+            message = f"No source says whether {new if ours is None else old} has {title}."
+            return Complaint(message, f"Find that out before you add {new}.")
+        if ours and not theirs:
+            return Complaint(f"But {new} has {title}, which {old} lacks.", dont)
+        if theirs and not ours and not is_exclusion:
+            return Complaint(f"But {new} lacks {title}, which {old} has.", dont)
+        if ours and self.differs_in_kind(old, new):
+            message = f"The two have different kinds of {title}."
+            return Complaint(message, f"Give {new} its own case.")
+        return None
 
 
 class FeatureGates:
-    """Of one project, whose `name` gates nothing there. `rocm` is the user's version."""
+    """Of one project. A word in its own `name`, as rocblas is in rocBLAS, gates nothing there."""
 
-    def __init__(self, uses: IntrinsicUses, facts: Facts, name: str, rocm: str | None) -> None:
-        self.uses = uses
+    def __init__(self, sources: Sequence[Document], facts: Facts, name: str) -> None:
+        self.uses = IntrinsicUses(sources, facts)
         self.facts = facts
         self._project = name.lower()
-        self._rocm = rocm
 
     def of(self, decision: Decision) -> list[GatedFeature]:
         """Those that its own words name, or else the nearest words round it."""
         for text in _surroundings(decision):
             spaced = re.sub(r"(?<=[a-z])(?=(CK|Ck|OCP|Ocp|XDL|Xdl))", "_", text).lower()
             words = dict.fromkeys(_WORD.findall(spaced))
-            if found := [_gate(w, self.facts) for w in words if w not in self._project]:
+            if found := [GatedFeature(w, self.facts) for w in words if w not in self._project]:
                 return found
         return []
 
-    def objection(self, decision: Decision, new: str, old: str) -> Objection | None:
+    def objection(self, decision: Decision, new: str, old: str) -> Complaint | None:
         """Why `new` should not, or not simply, get the answer that `old` gets."""
         if decision.is_prose:
             return None
@@ -80,13 +95,13 @@ class FeatureGates:
             return found
         gates = self.of(decision)
         for gate in gates:
-            if found := self._of_gate(gate, new, old, is_exclusion):
+            if found := gate.objection(new, old, is_exclusion):
                 return found
         if is_exclusion:
-            if any(gate.open_to(new, self.facts) is False for gate in gates):
+            if any(gate.open_to(new) is False for gate in gates):
                 return None
             fix = f"Add {new} only if it must be left out too."
-            return Objection("It is a list of targets to leave out.", fix)
+            return Complaint("It is a list of targets to leave out.", fix)
         if title := decision.title_against(new, old):
             name = title.base.upper() if title.form == "architecture" else shown(title.base)
         elif self.facts.generation(new) != self.facts.generation(old) and decision.listing:
@@ -94,51 +109,28 @@ class FeatureGates:
         else:
             return None
         message = f"It belongs to {name}, which {new} is not."
-        return Objection(message, f"Give {new} its own.") if name else None
+        return Complaint(message, f"Give {new} its own.") if name else None
 
-    def _of_gate(
-        self, gate: GatedFeature, new: str, old: str, is_exclusion: bool
-    ) -> Objection | None:
-        theirs, ours = gate.open_to(old, self.facts), gate.open_to(new, self.facts)
-        title, dont = gate.title, f"Do not add {new} here."
-        if ours is None or theirs is None:
-            message = f"No source says whether {new if ours is None else old} has {title}."
-            return Objection(message, f"Find that out before you add {new}.")
-        if ours and not theirs:
-            return Objection(f"But {new} has {title}, which {old} lacks.", dont)
-        if theirs and not ours and not is_exclusion:
-            return Objection(f"But {new} lacks {title}, which {old} has.", dont)
-        if ours and gate.differs_in_kind(old, new, self.facts):
-            return Objection(
-                f"The two have different kinds of {title}.", f"Give {new} its own case."
-            )
-        return None
-
-    def _of_code(self, decision: Decision, new: str, old: str) -> Objection | None:
-        facts, rocm = self.facts, self._rocm
+    def _of_code(self, decision: Decision, new: str, old: str) -> Complaint | None:
+        facts, rocm = self.facts, self.facts.rocm
         if decision.is_build:
             if rocm and new in facts.suffixes and facts.cannot_compile(new, rocm):
                 fix = f"Move to a newer ROCm first; `gfxctl history {new}` says which."
-                return Objection(f"But ROCm {rocm} cannot compile for {new}.", fix)
+                return Complaint(f"But ROCm {rocm} cannot compile for {new}.", fix)
             if use := self.uses.unguarded(new, old):
                 fix = f"Run `gfxctl scan --targets {new}` before you add it."
-                return Objection(f"But no #if guards {use.title}, which {new} lacks.", fix)
+                return Complaint(f"But no #if guards {use.title}, which {new} lacks.", fix)
         elif use := self.uses.behind(decision, new, old):
             fix = f"Do not add {new} until that code has a case for it."
-            return Objection(f"But it leads to {use.title}, which {new} lacks.", fix)
+            return Complaint(f"But it leads to {use.title}, which {new} lacks.", fix)
         return None
-
-
-def _gate(word: str, facts: Facts) -> GatedFeature:
-    components = _WORDS[word]
-    title = facts.title(components[0])  # such as "FP8 (FNUZ)", of which "FP8" fits all the kinds
-    return GatedFeature(title.partition(" (")[0] if components[1:] else title, components)
 
 
 def _surroundings(decision: Decision) -> Iterator[str]:
     document, outline, opener = decision.document, decision.outline, decision.line
     # With it go a comment on the line above, and the first line of the block that it heads.
-    first, last = opener - (not outline.code(opener - 1)), min(decision.last + 1, decision.end)
+    first = opener if outline.code(opener - 1) else opener - 1
+    last = min(decision.last + 1, decision.end)
     yield document.lines(first, last)
     yield " ".join(re.findall(r"__builtin_amdgcn_\w+", document.lines(last, decision.end)))
     yield from map(outline.code, decision.headers)

@@ -1,14 +1,15 @@
-"""What a list or a test leaves out. Each rule asks `lint --add`'s question of a pair of GPUs."""
+"""The GPUs that a list or a test leaves out, although it has their relatives."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
 from gfxctl.lists.checks.gates import FeatureGates
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.findings import ListFinding
+from gfxctl.lists.findings import Complaint, ListFinding
 from gfxctl.lists.reading.decisions import Decision
 from gfxctl.lists.reading.groups import DecisionGroup
 from gfxctl.target import sort_key
@@ -17,9 +18,7 @@ from gfxctl.wording import joined
 _MOST_PEERS = 200  # a list is compared with this many others, which keeps the time linear
 
 
-def missing(
-    group: DecisionGroup, gates: FeatureGates, built: Collection[str]
-) -> Iterator[ListFinding]:
+def missing(group: DecisionGroup, gates: FeatureGates, built: set[str]) -> Iterator[ListFinding]:
     """`built` are the GPUs that the project builds for somewhere."""
     if group.purpose == "exclusion":
         yield from _exclusion_lacks(group, gates, built)
@@ -40,16 +39,16 @@ def lacks_relatives(gpus: Collection[str], facts: Facts) -> bool:
     )
 
 
-def _expected(group: DecisionGroup, built: Collection[str]) -> Collection[str]:
+def _expected(group: DecisionGroup, built: set[str]) -> set[str]:
     """A build is held to what AMD supports. The rest of a project is held to its builds."""
     facts = group.facts
     usual = set(facts.mainstream(group.rocm))
-    own = {gpu for gpu in facts.mainstream(group.rocm or facts.newest) if gpu in built}
+    own = built & facts.mainstream(group.rocm or facts.newest)
     return usual | own if group.purpose == "build" or not built else own
 
 
 def _relatives_missing(
-    group: DecisionGroup, gates: FeatureGates, expected: Collection[str]
+    group: DecisionGroup, gates: FeatureGates, expected: set[str]
 ) -> Iterator[ListFinding]:
     reasons: dict[str, str] = {}
     rules = {_siblings: "the same architecture as", _successors: "a later generation than"}
@@ -77,7 +76,7 @@ def _relatives_missing(
 def _siblings(group: DecisionGroup) -> Iterator[tuple[str, str]]:
     """GPUs of an architecture that it has.
 
-    A test, and a table with one chip of each architecture, is held only to chips built alike.
+    A test is asked only for twins of its GPUs, and so is a table with one row an architecture.
     """
     facts, held = group.facts, group.by_architecture
     is_sample = group.purpose == "catalogue" and len(held) == len(group.held) > 1
@@ -93,27 +92,25 @@ def _successors(group: DecisionGroup) -> Iterator[tuple[str, str]]:
     """GPUs of a later architecture in a line that it has, where it has none of that architecture.
 
     A test is asked only about the line's latest generation, and only if it ends just before that.
-    An older gap has stood for years, and is meant.
+    An older gap has stood for years, and so is on purpose.
     """
-    facts, held = group.facts, group.by_architecture
-    if group.first.titles or (group.purpose != "test" and len(held) < 2):
+    facts, held, is_test = group.facts, group.by_architecture, group.purpose == "test"
+    is_for_one_architecture = group.first.titles or (not is_test and len(held) < 2)
+    if is_for_one_architecture:
         return
     usual = facts.mainstream(group.rocm)
-    for line in facts.lines:
+    for line in facts.lines.values():
         old = None
-        current = [
-            facts.generation(g) for each in line for g in facts.architectures[each] if g in usual
-        ]
-        latest = [*dict.fromkeys(current)][-2:]
+        supported = (gpu for each in line for gpu in facts.architectures[each] if gpu in usual)
+        last_two = [*dict.fromkeys(map(facts.generation, supported))][-2:]
         for architecture in line:
+            members = facts.architectures[architecture]
             if architecture in held:
                 old = held[architecture][-1]
-            elif old and (
-                group.purpose != "test" or [facts.generation(old), architecture] == latest
-            ):
-                members = facts.architectures[architecture]
-                if group.purpose == "build" or all(map(group.lacks, members)):
-                    yield from ((new, old) for new in members)
+            elif not old or (is_test and [facts.generation(old), architecture] != last_two):
+                continue
+            elif group.purpose == "build" or all(map(group.lacks, members)):
+                yield from ((new, old) for new in members)
 
 
 def _architecture_incomplete(group: DecisionGroup) -> Iterator[ListFinding]:
@@ -130,14 +127,14 @@ def _architecture_incomplete(group: DecisionGroup) -> Iterator[ListFinding]:
 
 
 def _exclusion_lacks(
-    group: DecisionGroup, gates: FeatureGates, built: Collection[str]
+    group: DecisionGroup, gates: FeatureGates, built: set[str]
 ) -> Iterator[ListFinding]:
     """A list that keeps GPUs from a library omits one that is built for and lacks it."""
     facts = group.facts
     for gate in gates.of(group.first)[:1]:
         candidates = sorted((gpu for gpu in built if gpu in facts.design_of), key=sort_key)
-        lacking = [g for g in candidates if gate.open_to(g, facts) is False and group.lacks(g)]
-        if lacking and any(gate.open_to(gpu, facts) is False for gpu in group.held):
+        lacking = [g for g in candidates if gate.open_to(g) is False and group.lacks(g)]
+        if lacking and any(gate.open_to(gpu) is False for gpu in group.held):
             verb = "lack" if lacking[1:] else "lacks"
             message = f"This list does not leave out {joined(lacking)}, which {verb} {gate.title}."
             yield _finding(group, lacking, message)
@@ -147,39 +144,36 @@ def _finding(
     group: DecisionGroup, names: Sequence[str], message: str, part: Decision | None = None
 ) -> ListFinding:
     fix = f"Add {'them' if names[1:] else 'it'}, unless that is on purpose."
-    return (part or group.first).finding(
-        "missing-target", names, message, fix, group.purpose != "build"
-    )
+    found = (part or group.first).finding("missing-target", names, Complaint(message, fix))
+    return replace(found, is_habit=group.purpose != "build")
 
 
-def disagreements(groups: Sequence[DecisionGroup], facts: Facts) -> Iterator[ListFinding]:
+def disagreements(groups: Sequence[DecisionGroup]) -> Iterator[ListFinding]:
     """A list of all the project's GPUs that holds most, but not all, of another such list."""
-    lists = [group for group in groups if group.listing and group.purpose in ("build", "catalogue")]
+    lists = {g: g.listing for g in groups if g.listing and g.purpose in ("build", "catalogue")}
     copies = Counter(group.held for group in lists)
     peers: dict[object, DecisionGroup] = {}
     for group in sorted(lists, key=lambda group: -copies[group.held]):
-        assert group.listing
-        peers.setdefault((group.held, group.rocm, group.listing.on_windows), group)
+        peers.setdefault((group.held, group.rocm, lists[group].on_windows), group)
     ranked = list(peers.values())[:_MOST_PEERS]
-    for group in (each for each in lists if not each.is_written and not each.has_own_version):
+    for group in (each for each in lists if not each.synced and not each.has_own_version):
         for peer in (peer for peer in ranked if _is_fuller_copy(peer, group)):
-            version = group.rocm or facts.newest
-            lacking = [
-                gpu
-                for gpu in sorted(peer.held - group.held, key=sort_key)
-                if gpu in facts.suffixes and group.lacks(gpu) and not facts.is_retired(gpu, version)
-            ]
-            # What most copies agree on is not behind a list that adds only rare or old GPUs.
             count = copies[peer.held]
-            if lacking and (
-                count >= copies[group.held] or {*lacking} & {*facts.mainstream(version)}
-            ):
+            if lacking := _lacking(group, peer, is_commoner=copies[group.held] > count):
                 others = f" (and {count - 1} more like it)" if count > 1 else ""
                 place = f"{peer.first.document.path}:{peer.first.line}{others}"
                 message = f"This list lacks {joined(lacking)}, which its copy at {place} has."
                 fix = "If they should agree, write both from one named list: see `lint --draft`."
-                yield group.first.finding("lists-disagree", lacking, message, fix)
+                yield group.first.finding("lists-disagree", lacking, Complaint(message, fix))
                 break
+
+
+def _lacking(group: DecisionGroup, peer: DecisionGroup, is_commoner: bool) -> list[str]:
+    """The commoner of two lists is not out of date if the other adds only rare or old GPUs."""
+    facts, version = group.facts, group.rocm or group.facts.newest
+    known = (gpu for gpu in sorted(peer.held - group.held, key=sort_key) if gpu in facts.suffixes)
+    gpus = [gpu for gpu in known if group.lacks(gpu) and not facts.is_retired(gpu, version)]
+    return [] if gpus and is_commoner and facts.mainstream(version).isdisjoint(gpus) else gpus
 
 
 def _is_fuller_copy(peer: DecisionGroup, group: DecisionGroup) -> bool:

@@ -3,61 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 from gfxctl.lists.checks import entries, omissions, prefixes
 from gfxctl.lists.checks.gates import FeatureGates
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.findings import ListFinding, is_silenced, silenced
+from gfxctl.lists.findings import ListFinding
 from gfxctl.lists.reading.groups import DecisionGroup
 from gfxctl.lists.reading.linted_file import LintedFile
-from gfxctl.lists.reading.listings import WrittenList
 
 
-class SyncedList(NamedTuple):
-    """What the config says about a list that it writes."""
-
-    name: str
-    rocm: str | None
-    left_out: Collection[str]
-
-
-class Settings(NamedTuple):
-    rocm: str | None  # the user's version
-    intent: Callable[[WrittenList], SyncedList | None]
-    ignored: Callable[[str], Collection[str]]  # what the config silences for a path
-
-
-def check_files(
-    files: Sequence[LintedFile], gates: FeatureGates, settings: Settings
-) -> list[ListFinding]:
-    facts = gates.facts
-    files = [file for file in files if not file.document.is_history]
-    defined = {macro for file in files for macro in file.own_macros()}
-    # Tests hold partial lists on purpose, and docs decide nothing.
-    code = [f for f in files if not f.document.is_test and f.document.language != "prose"]
-    code = [file for file in code if _may_be_at_fault(file, facts)]
-    groups = [group for file in code for group in _groups(file, gates, settings)]
+def check_files(files: Sequence[LintedFile], gates: FeatureGates) -> list[ListFinding]:
+    facts, by_path = gates.facts, {file.document.path: file for file in files}
+    groups = [group for file in files for group in _groups(file, facts)]
     built = {gpu for group in groups if group.purpose == "build" for gpu in group.held}
-    versioned = {
-        part.listing
-        for group in groups
-        if group.listing and group.has_own_version
-        for part in group.parts
-    }
-
-    found: list[ListFinding] = []
-    for file in files:
-        found += entries.unknown_names(file, facts, defined)
-        for listing in file.listings:
-            found += entries.duplicates(listing)
-            found += entries.refusals(listing, facts)
-            if listing not in versioned:
-                named = settings.intent(listing)
-                found += entries.uncompilable(
-                    listing, facts, named.rocm if named else settings.rocm
-                )
+    defined = {macro for file in files for macro in file.own_macros()}
+    found = list(_in_entries(files, groups, facts, defined))
     slips = {(each.path, each.span[0]) for each in found if each.code == "unknown-target"}
     for group in groups:
         # What a name stands for is not known if it is a slip, or a macro of the project's own.
@@ -66,11 +27,31 @@ def check_files(
             found += omissions.missing(group, gates, built)
         for part in group.parts:
             found += prefixes.prefix_tests(part, gates, built)
-    found += omissions.disagreements(groups, facts)
-
-    documents = {file.document.path: file.document for file in files}
-    kept = (e for e in found if not is_silenced(e, documents[e.path], settings.ignored))
+    found += omissions.disagreements(groups)
+    kept = (each for each in found if not by_path[each.path].silences(each))
     return sorted(dict.fromkeys(kept), key=lambda each: (each.path, each.line))
+
+
+def _in_entries(
+    files: Sequence[LintedFile], groups: list[DecisionGroup], facts: Facts, defined: set[str]
+) -> Iterator[ListFinding]:
+    versioned = {p.listing for g in groups if g.listing and g.has_own_version for p in g.parts}
+    for file in files:
+        yield from entries.unknown_names(file, facts, defined)
+        for listing in file.listings:
+            yield from entries.duplicates(listing)
+            yield from entries.refusals(listing, facts)
+            if listing not in versioned:
+                rocm = synced.rocm if (synced := file.synced(listing)) else facts.rocm
+                yield from entries.uncompilable(listing, facts, rocm)
+
+
+def _groups(file: LintedFile, facts: Facts) -> list[DecisionGroup]:
+    """Tests hold partial lists on purpose, and docs decide nothing, so neither has any."""
+    document = file.document
+    if document.is_test or document.language == "prose" or not _may_be_at_fault(file, facts):
+        return []
+    return [DecisionGroup(file, e.group, facts) for e in file.decisions if e is e.group[0]]
 
 
 def _may_be_at_fault(file: LintedFile, facts: Facts) -> bool:
@@ -78,17 +59,3 @@ def _may_be_at_fault(file: LintedFile, facts: Facts) -> bool:
     if file.listings or any(each.form in ("prefix", "order", "digits") for each in file.mentions):
         return True
     return omissions.lacks_relatives(frozenset().union(*(m.gpus for m in file.mentions)), facts)
-
-
-def _groups(file: LintedFile, gates: FeatureGates, settings: Settings) -> Iterator[DecisionGroup]:
-    document = file.document
-    spoken = {m.gpus for each in file.decisions for m in each.mentions if m.form != "digits"}
-    in_file = frozenset().union(*spoken)
-    for decision in (each for each in file.decisions if each is each.group[0]):
-        excused, intent = set(settings.ignored(document.path)), None
-        for part in decision.group:
-            excused.update(silenced(document, part.line, part.last))
-            intent = intent or (part.listing and settings.intent(part.listing))
-        excused.update(intent.left_out if intent else ())
-        rocm = intent.rocm if intent else settings.rocm
-        yield DecisionGroup(decision.group, gates.facts, in_file, excused, rocm, bool(intent))

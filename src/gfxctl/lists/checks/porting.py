@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +17,6 @@ from gfxctl.target import processor_of, sort_key
 class ChecklistEntry:
     """A decision, with those inside or next to it that are about the same GPU alone."""
 
-    file: LintedFile
     decision: Decision
     line: int  # where the GPU is named or tested
     end_line: int
@@ -30,13 +28,8 @@ class ChecklistEntry:
 
 def nearest(new: str, decisions: Iterable[Decision], facts: Facts) -> str | None:
     """Of the GPUs that the project names, the one that `new` is most like."""
-    named = Counter(
-        gpu
-        for decision in decisions
-        if not decision.in_comment
-        for gpu in decision.named
-        if gpu in facts.gpus and gpu != new
-    )
+    in_code = (gpu for each in decisions if not each.in_comment for gpu in each.named)
+    named = Counter(gpu for gpu in in_code if gpu in facts.gpus and gpu != new)
 
     def distance(gpu: str) -> tuple[object, ...]:
         age, own = sort_key(gpu[:-1] + "0"), sort_key(new[:-1] + "0")
@@ -62,15 +55,15 @@ def places_to_add(
     for decision in file.decisions:
         if _asks_nothing(decision, old) or decision.has_case_for(new, gates.facts, unlike=old):
             continue
-        if decision.parts(old, new):
+        if decision.tells_apart(old, new):
             differing.append(decision)
         elif gate := _shared_gate(decision, new, old, gates):
-            alike.append(ChecklistEntry(file, decision, decision.first, decision.last, lacks=gate))
-    return [*_folded(file, differing, old), *alike]
+            alike.append(ChecklistEntry(decision, decision.first, decision.last, lacks=gate))
+    return [*_entries(differing, old), *alike]
 
 
 def places_to_retire(file: LintedFile, old: str) -> list[ChecklistEntry]:
-    return _folded(file, (each for each in file.decisions if old in each.named), old)
+    return _entries((each for each in file.decisions if old in each.named), old)
 
 
 def _asks_nothing(decision: Decision, old: str) -> bool:
@@ -87,23 +80,22 @@ def _asks_nothing(decision: Decision, old: str) -> bool:
 def _shared_gate(
     decision: Decision, new: str, old: str, gates: FeatureGates
 ) -> GatedFeature | None:
-    """What `new` lacks but is let in to: by a prefix, or by a list to leave out that omits it."""
+    """A feature that `new` lacks but would get, by a prefix or by missing from an exclusion."""
     if decision.is_prose or decision.document.is_test:
         return None
     if (new in decision.gpus) == decision.is_exclusion:
         return None
-    closed = (gate for gate in gates.of(decision) if gate.open_to(new, gates.facts) is False)
-    return next((gate for gate in closed if gate.open_to(old, gates.facts)), None)
+    closed = (gate for gate in gates.of(decision) if gate.open_to(new) is False)
+    return next((gate for gate in closed if gate.open_to(old)), None)
 
 
-def _folded(file: LintedFile, decisions: Iterable[Decision], old: str) -> list[ChecklistEntry]:
+def _entries(decisions: Iterable[Decision], old: str) -> list[ChecklistEntry]:
     places: list[ChecklistEntry] = []
     firsts: dict[object, ChecklistEntry] = {}
     for decision in decisions:
         mention = next((m for m in decision.mentions if old in m.gpus), decision.mentions[0])
-        place = ChecklistEntry(
-            file, decision, file.document.line(mention.start), _end(decision, old)
-        )
+        line = decision.document.line(mention.start)
+        place = ChecklistEntry(decision, line, _end(decision, old))
         last = places[-1] if places and decision.first <= places[-1].end_line + 1 else None
         if last and _goes_with(decision, last.decision, old):
             last.folded.append(decision)
@@ -119,14 +111,10 @@ def _folded(file: LintedFile, decisions: Iterable[Decision], old: str) -> list[C
 
 
 def _end(decision: Decision, old: str) -> int:
-    """Of the block that is for `old` alone, or of the variable with its later additions."""
+    """The last line of the block that is for `old` alone, or of a variable's later additions."""
     if decision.is_build:
         additions = decision.group[1:] if decision is decision.group[0] else ()
-        return max(
-            part.last
-            for part in (decision, *additions)
-            if part is decision or part.extends(decision)
-        )
+        return max([decision.last, *(part.last for part in additions if part.extends(decision))])
     return decision.end if decision.is_only_about(old) and decision.named else decision.last
 
 
@@ -147,19 +135,13 @@ def _repeat_key(decision: Decision, old: str) -> object:
         is_row = decision.group[1:] or decision.code.lstrip().startswith("|")
         return not is_row and len(decision.named) < 2
     is_asking = decision.is_test or decision.document.is_test
-    return old not in decision.named and is_asking and tuple(m[2:] for m in decision.mentions)
-
-
-def is_named_for(path: str, gpu: str) -> bool:
-    return bool(re.search(rf"{gpu}(?!\d)", path))
+    return old not in decision.named and is_asking and tuple(m.meaning for m in decision.mentions)
 
 
 def with_gpu(ids: Sequence[str], new: str, old: str) -> list[str]:
     """`new` with each suffix that `old` has, in order if the list is sorted, else after `old`."""
     names = [processor_of(each) for each in ids]
-    added = [
-        new + each.removeprefix(old) for each, name in zip(ids, names, strict=True) if name == old
-    ]
+    added = [new + each.removeprefix(old) for each in ids if processor_of(each) == old]
     index = len(names) - names[::-1].index(old)
     if names == sorted(names, key=sort_key):
         index = sorted([*names, new], key=sort_key).index(new)

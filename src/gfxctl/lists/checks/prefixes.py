@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cache
 
 from gfxctl.lists.checks.gates import FeatureGates
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.findings import ListFinding
+from gfxctl.lists.findings import Complaint, ListFinding
 from gfxctl.lists.reading.decisions import Decision
 from gfxctl.lists.reading.mentions import Mention
 from gfxctl.target import sort_key
@@ -16,11 +17,9 @@ from gfxctl.wording import joined
 _FIX = "Test for whole names. `gfxctl list groups` has them by architecture."
 
 
-def prefix_tests(
-    decision: Decision, gates: FeatureGates, built: Collection[str]
-) -> Iterator[ListFinding]:
+def prefix_tests(decision: Decision, gates: FeatureGates, built: set[str]) -> Iterator[ListFinding]:
     """`built` are the GPUs that the project builds for somewhere."""
-    for mention in {each[2:]: each for each in reversed(decision.mentions)}.values():
+    for mention in {each.meaning: each for each in reversed(decision.mentions)}.values():
         if mention.form == "digits":
             yield _cuts_letters(decision, mention, gates.facts)
         elif mention.form in ("order", "prefix") and decision.is_matching:
@@ -31,72 +30,69 @@ def prefix_tests(
 
 def _cuts_letters(decision: Decision, mention: Mention, facts: Facts) -> ListFinding:
     cut = sorted((gpu for gpu in facts.architecture_of if not gpu[-1].isdigit()), key=sort_key)
-    message = (
-        f"This pattern takes only digits, so it does not take the whole of {joined(cut, 'or')}."
-    )
+    names = joined(cut, "or")
+    message = f"This pattern takes only digits, so it does not take the whole of {names}."
     return _finding(decision, mention, cut, message, "Let it take letters too: gfx[0-9a-f]+.")
 
 
 def _catches_strays(
-    decision: Decision, mention: Mention, gates: FeatureGates, built: Collection[str]
+    decision: Decision, mention: Mention, gates: FeatureGates, built: set[str]
 ) -> ListFinding | None:
-    """The whole condition gives GPUs of another line, or outside its title, the same answer."""
+    """GPUs of another kind get the same answer from the whole condition as the intended ones."""
     facts, answer = gates.facts, cache(decision.condition.answer)
-    own = facts.processors(mention.base) if mention.form == "order" else mention.gpus
-    own = sorted((gpu for gpu in own if gpu in facts.architecture_of), key=sort_key)
-    titles = [each for each in decision.titles if each.form == "architecture"]
-    titled = [gpu for gpu in own if any(gpu in title.gpus for title in titles)]
-    meant = titled or [gpu for gpu in own if facts.line_of(gpu) != "gcn"]
+    meant, kind = _intended(decision, mention, facts)
     if decision.mentions[1:]:  # the rest of the condition may have shut them all out
         meant = [gpu for gpu in meant if answer(gpu) != answer("")]
     if not meant:
         return None
     model = meant[0]
-    side = [g for g in facts.architecture_of if (g in mention.gpus) == (model in mention.gpus)]
-    # `< "gfx1100"` and `>= "gfx1100"` draw one line, and the GPUs from there on are the point.
+    line = {gpu for gpu in facts.architecture_of if facts.line_of(gpu) == facts.line_of(model)}
     strays = [
         gpu
-        for gpu in side
-        if (
-            all(gpu not in each.gpus for each in titles)
-            if titled
-            else facts.line_of(gpu) != facts.line_of(model)
-        )
-        if mention.form != "order" or sort_key(gpu) > sort_key(model) or gpu > model
+        for gpu in _on_side_of(model, mention, facts)
+        if gpu not in (kind or line)
         if facts.line_of(gpu) != "gcn" or _matters_to_gcn(decision, gpu, model, gates, built)
         if answer(gpu) == answer(model) and not decision.has_case_for(gpu, facts, unlike=model)
     ]
     if not strays:
         return None
+    caught, name = _described(strays, facts), facts.architecture_of[model].upper()
     if mention.form == "order":
-        kind = facts.architecture_of[model].upper()
-        message = (
-            f"This comparison puts {_described(strays, facts)} on the side of {model}, although "
-            f"{kind} is another kind of GPU."
-        )
+        message = f"This comparison puts {caught} on the side of {model}, "
+        message += f"although {name} is another kind of GPU."
     else:
         written = decision.document.text[mention.start : mention.end]
-        others = _described(
-            [
-                gpu
-                for gpu in own
-                if gpu not in strays and gpu in meant and facts.line_of(gpu) == facts.line_of(model)
-            ],
-            facts,
-        )
-        message = f"The prefix {written} catches {_described(strays, facts)} as well as {others}."
+        others = _described(line.intersection(meant), facts)
+        message = f"The prefix {written} catches {caught} as well as {others}."
     return _finding(decision, mention, strays, message, _FIX)
 
 
+def _intended(decision: Decision, mention: Mention, facts: Facts) -> tuple[list[str], set[str]]:
+    """The GPUs that it was written for, oldest first, and all that its title, if any, takes in."""
+    own = facts.processors(mention.base) if mention.form == "order" else mention.gpus
+    own = sorted((gpu for gpu in own if gpu in facts.architecture_of), key=sort_key)
+    titled = {gpu for each in decision.titles if each.form == "architecture" for gpu in each.gpus}
+    if meant := [gpu for gpu in own if gpu in titled]:
+        return meant, titled
+    return [gpu for gpu in own if facts.line_of(gpu) != "gcn"], set()
+
+
+def _on_side_of(model: str, mention: Mention, facts: Facts) -> list[str]:
+    side = [g for g in facts.architecture_of if (g in mention.gpus) == (model in mention.gpus)]
+    # `< "gfx1100"` and `>= "gfx1100"` draw one line, and the GPUs from there on are the point.
+    later = [gpu for gpu in side if sort_key(gpu) > sort_key(model) or gpu > model]
+    return later if mention.form == "order" else side
+
+
 def _matters_to_gcn(
-    decision: Decision, gpu: str, model: str, gates: FeatureGates, built: Collection[str]
+    decision: Decision, gpu: str, model: str, gates: FeatureGates, built: set[str]
 ) -> bool:
     """GCN shares much with CDNA, wave64 above all, so only a test for more is at fault."""
     if built and not any(gates.facts.line_of(each) == "gcn" for each in built):
         return False
     if gates.facts.line_of(model) != "cdna" or "cdna" in decision.code.lower():
         return True
-    return any(gate.open_to(gpu, gates.facts) is False for gate in gates.of(decision))
+    return any(gate.open_to(gpu) is False for gate in gates.of(decision))
 
 
 def _sorts_as_text(decision: Decision, mention: Mention, facts: Facts) -> ListFinding | None:
@@ -116,17 +112,13 @@ def _sorts_as_text(decision: Decision, mention: Mention, facts: Facts) -> ListFi
 def _finding(
     decision: Decision, mention: Mention, targets: list[str], message: str, fix: str
 ) -> ListFinding:
-    line = decision.document.line(mention.start)
-    return decision.finding("prefix-test", sorted(targets, key=sort_key), message, fix, True, line)
+    found = decision.finding("prefix-test", sorted(targets, key=sort_key), Complaint(message, fix))
+    return replace(found, line=decision.document.line(mention.start), is_habit=True)
 
 
 def _described(gpus: Collection[str], facts: Facts) -> str:
     found: dict[str, list[str]] = {}
     for gpu in sorted(gpus, key=sort_key):
         found.setdefault(facts.architecture_of[gpu].upper(), []).append(gpu)
-    return joined(
-        [
-            f"{f'{names[0]} to {names[-1]}' if names[2:] else ', '.join(names)} ({architecture})"
-            for architecture, names in found.items()
-        ]
-    )
+    spans = (f"{e[0]} to {e[-1]}" if e[2:] else ", ".join(e) for e in found.values())
+    return joined([f"{names} ({kind})" for kind, names in zip(found, spans, strict=True)])

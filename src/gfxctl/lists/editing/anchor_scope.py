@@ -1,4 +1,4 @@
-"""How far an anchor reaches: whether a list that follows it is its own, or the next one along."""
+"""Whether the list that follows an anchor is the anchor's own, or just the next one along."""
 
 from __future__ import annotations
 
@@ -62,7 +62,9 @@ def scope_of(document: Document, anchor_end: int, start: int) -> AnchorScope:
         if (below := _next_code(document, anchor_end, start)) is None:
             return "firm"
         position = _position(document, below, start, names_value=False)
-        return _nearby(document, anchor_end, start, position, position == "outside")
+        if position == "beside":
+            return _nearby(document, anchor_end, start)
+        return "firm" if position == "inside" else "none"
     return _in_code(document, anchor_end, start)
 
 
@@ -85,22 +87,17 @@ def _in_code(document: Document, end: int, start: int) -> AnchorScope:
         return "firm"
     # A field that is not its record's name may also stand near a list of an outer record.
     is_outer = _indent(document.before(start)) < _indent(head) and not _NAME.match(head + rest)
-    return _nearby(document, end, start, position, names_value or (is_field and not is_outer))
+    return "none" if names_value or (is_field and not is_outer) else _nearby(document, end, start)
 
 
 def _suffix(document: Document) -> str:
     return document.path.lower().removesuffix(".in").rpartition(".")[2]
 
 
-def _nearby(
-    document: Document, end: int, start: int, position: _Position, barred: bool
-) -> AnchorScope:
-    if position == "inside":
-        return "firm"
-    is_far = (
-        start - end > LINES_APART * REACH or document.text.count("\n", end, start) > LINES_APART
-    )
-    return "none" if barred or is_far else "loose"
+def _nearby(document: Document, end: int, start: int) -> AnchorScope:
+    """For a list that is not in the anchor's own statement or paragraph."""
+    is_far = start - end > LINES_APART * REACH
+    return "none" if is_far or document.text.count("\n", end, start) > LINES_APART else "loose"
 
 
 def _leaves_section(document: Document, headings: re.Pattern[str], end: int, start: int) -> bool:
@@ -128,7 +125,7 @@ def _in_prose(document: Document, end: int, start: int) -> AnchorScope:
     # As in "Linux: none" above "Windows: gfx1100".
     is_labelled = re.match(r"(?s): *\w.*\n[\w ]+:\W*$", head[-1:].strip() + between[-REACH:])
     is_own &= not is_labelled and not _UNDERLINE.search(between)
-    return _nearby(document, end, start, "inside" if is_own else "beside", False)
+    return "firm" if is_own else _nearby(document, end, start)
 
 
 def _lines(document: Document, offset: int, start: int) -> Iterator[tuple[int, str]]:
@@ -194,8 +191,8 @@ class _Statement:
         # In a shell `A=native` is one word, but in a makefile a value takes the whole line.
         is_word = re.match(r"[\w-]+=|=", line[len(head) - 1 :]) and not head.endswith(" =")
         is_shell = self._language in ("shell", "docker")
-        self._is_word = bool(is_word) and (is_shell or not re.fullmatch(r"[\w-]+=?", head))
-        self._value_ends = {";", *" \t" * self._is_word}
+        ends_at_space = is_word and (is_shell or not re.fullmatch(r"[\w-]+=?", head))
+        self._value_ends = {";", " ", "\t"} if ends_at_space else {";"}
         is_key = _IS_KEY.match(line, len(head))
         if not self._own or is_key or _BEFORE_VALUE.search(head[-3:].rstrip("([{")):
             self._value_ends.add("key")

@@ -12,10 +12,12 @@ from gfxctl.lists.editing.rewrite import Edit, in_order, rewrite, spliced
 from gfxctl.lists.editing.styles import ListStyle, style_at
 from gfxctl.lists.editing.syntax import still_parses
 from gfxctl.lists.text.document import REACH, Document
-from gfxctl.lists.text.runs import NameRun, NameToken, find_tokens, runs_of
+from gfxctl.lists.text.runs import NameRun, runs_of
+from gfxctl.lists.text.tokens import find_tokens
 
 __all__ = ["Edit", "Refusal", "checked", "edit_of", "edited"]
 
+_MARGIN = 4  # characters beside a name that can change how it is read, as in -D__
 _BY_HAND = "Make this change by hand, or make the list a plain row of targets."
 
 
@@ -29,7 +31,6 @@ class Refusal(InputError):
 
 def edit_of(
     document: Document,
-    items: Sequence[NameToken],
     run: NameRun,
     ids: Sequence[str],
     families: Collection[str],
@@ -38,11 +39,11 @@ def edit_of(
 ) -> Edit:
     """The edit that makes the run hold `ids`, spelt as they are. It raises a `Refusal`.
 
-    `items` are all the names in the document. A new id follows the one before it in `ids`. With
-    `warn`, somebody has said that the run is a list, so what is only probable is done with a
-    warning. Without it nothing is guessed, and to remove what was added restores the bytes.
+    A new id follows the one before it in `ids`. Pass `warn` if the user has said that the run is a
+    list: an edit that is probably right is then made, with a warning. Without `warn` nothing is
+    guessed, and removing what was added restores the file byte for byte.
     """
-    where = f"{document.path}:{document.line(run.start)}"
+    where = document.place(run.start)
     if why := obstacle(document, run, families):
         raise Refusal(where, why)
     if not ids:
@@ -51,9 +52,9 @@ def edit_of(
         return Edit(run.start, run.start, "")
     style = None
     if len(run.items) == 1 and len(ids) > 1:
-        style = _style(document, run, separator, where, warn)
+        style = _style(document, run, separator, warn)
     change = ProposedEdit(document, run, in_order(run, ids), bool(style and style.in_string))
-    if why := change.harm() or (None if warn else change.doubt() or _held_nearby(change, items)):
+    if why := change.harm() or (None if warn else change.doubt() or _held_nearby(change)):
         raise Refusal(where, why)
     edit = rewrite(document, run, ids, style)
     excerpt, written = _read_back(document, run, edit)
@@ -72,8 +73,7 @@ def checked(document: Document, edits: Iterable[Edit]) -> list[Edit]:
     ordered = sorted(edits)
     for edit, later in pairwise(ordered):
         if later.start < edit.end:
-            where = f"{document.path}:{document.line(later.start)}"
-            raise Refusal(where, "two edits would change the same text")
+            raise Refusal(document.place(later.start), "two edits would change the same text")
     if not still_parses(document, ordered):
         raise Refusal(document.path, "it would no longer parse")
     return ordered
@@ -84,16 +84,14 @@ def edited(document: Document, edits: Iterable[Edit]) -> str:
     return "".join(spliced(document.text, checked(document, edits)))
 
 
-def _held_nearby(change: ProposedEdit, items: Sequence[NameToken]) -> str | None:
-    sides = (neighbours(change.document, items, change.run, step) for step in (-1, 1))
+def _held_nearby(change: ProposedEdit) -> str | None:
+    sides = (neighbours(change.document, change.run, step) for step in (-1, 1))
     held = (item for item in chain(*sides) if item.id in change.added)
     return next((f"another part of the list has {item.shown}" for item in held), None)
 
 
-def _style(
-    document: Document, run: NameRun, separator: str | None, where: str, warn: Warn | None
-) -> ListStyle:
-    style = style_at(document, run.items[0], separator)
+def _style(document: Document, run: NameRun, separator: str | None, warn: Warn | None) -> ListStyle:
+    style, where = style_at(document, run.items[0], separator), document.place(run.start)
     advice = 'add a separator to that place in the config, as in separator = ","'
     if not style or ((style.guessed or style.quote) and not warn):
         why = "it holds one target, which does not show how to write several"
@@ -113,12 +111,9 @@ def _read_back(document: Document, run: NameRun, edit: Edit) -> tuple[Document, 
     head, foot = text[start : edit.start], text[edit.end : max(run.end, edit.end) + 2 * REACH]
     excerpt = Document(document.path, head + edit.text + foot)
     end = len(head + edit.text) + max(0, run.end - edit.end)
-    inside = excerpt.text[max(0, first - start - 4) : end + 4]
-    shift = max(0, first - start - 4)
-    found = [
-        item._replace(start=item.start + shift, end=item.end + shift)
-        for item in find_tokens(inside)
-    ]
+    shift = max(0, first - start - _MARGIN)
+    inside = find_tokens(excerpt.text[shift : end + _MARGIN])
+    found = [item._replace(start=item.start + shift, end=item.end + shift) for item in inside]
     runs = [*runs_of(excerpt, found)]
     own = [each for each in runs if not excerpt.in_comment(each.start)] or runs
     return excerpt, own[0] if own else None
@@ -129,23 +124,18 @@ def _refuse_lost_separator(
 ) -> None:
     """A list may go down to one target only if it would not grow back in another form."""
     style = style_at(excerpt, lone.items[0], separator)
-    if not style or not run.delimiter or run.delimiter.operator.startswith(("/", "<br")):
+    if not style or run.operator.startswith(("/", "<br")):
         return
     edit = rewrite(excerpt, lone, [lone.items[0].id, "gfx600"], style)
     _, regrown = _read_back(excerpt, lone, edit)
-    if regrown and regrown.delimiter and (style.is_known or _are_alike(regrown, run)):
+    if regrown and regrown.delimiter and (style.is_known or _form(regrown) == _form(run)):
         return
     hint = "Keep two targets in the list, or make this change by hand."
-    if not separator and (not run.delimiter.lead or run.delimiter.lead.startswith("--")):
-        hint = f"Add separator = '{run.delimiter.operator or ' '}' to that place in the config."
+    if not separator and (not run.lead or run.lead.startswith("--")):
+        hint = f"Add separator = '{run.operator or ' '}' to that place in the config."
     why = "with one target it would no longer show how its targets are joined"
     raise Refusal(where, why, hint, "lost-separator")
 
 
-def _are_alike(one: NameRun, other: NameRun) -> bool:
-    forms = {
-        (delimiter.operator, delimiter.lead.replace(" ", ""), bool(run.items[-1].wrap))
-        for run in (one, other)
-        if (delimiter := run.delimiter)
-    }
-    return len(forms) == 1
+def _form(run: NameRun) -> tuple[str, str, bool]:
+    return run.operator, run.lead.replace(" ", ""), bool(run.items[-1].wrap)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cached_property
 
 from gfxctl.lists.editing.styles import is_bound_tighter
@@ -40,16 +40,20 @@ def obstacle(document: Document, run: NameRun, families: Collection[str]) -> str
         is_or = operator.lower() in ("||", "or")
         if is_bound_tighter(document, run.start - len(lead), run.end + len(tail), is_or):
             return "an `and` or a `not` applies to just one of its tests"
-    if lead.startswith(("- ", "* ")):
+    return _layout_obstacle(document, run)
+
+
+def _layout_obstacle(document: Document, run: NameRun) -> str | None:
+    if run.lead.startswith(("- ", "* ")):
         below = document.text[run.end : run.end + REACH].split("\n")[1:]
-        code = next((line for line in below if line[: document.comment_start(line)].strip()), "")
-        if len(code) - len(code.lstrip()) > len(document.before(run.start)) - len(lead):
+        code = next(filter(document.has_code, below), "")
+        if len(code) - len(code.lstrip()) > len(document.before(run.start)) - len(run.lead):
             return "its last entry goes on in the lines below"
     is_row = document.language == "prose" and document.before(run.start).lstrip().startswith("|")
-    if is_row and operator == "|":
+    if is_row and run.operator == "|":
         return "its targets are cells of a table"
     is_code = document.language in ("python", "c") and not document.in_comment(run.start)
-    if is_code and run.delimiter == ("", "", "") and run.items[0].wrap in ('"', "'"):
+    if is_code and run.delimiter == Delimiter() and run.items[0].wrap in ('"', "'"):
         return "its strings have no commas between them, and so are one string"
     lines = document.text[run.start : run.end].split("\n")
     is_long = max(len(document.before(run.start)), len(document.after(run.end))) >= REACH
@@ -64,31 +68,22 @@ class ProposedEdit:
     With `in_string`, the run is one target, and the others would join it within its quotes.
     """
 
-    def __init__(
-        self, document: Document, run: NameRun, ids: Sequence[str], in_string: bool
-    ) -> None:
+    def __init__(self, document: Document, run: NameRun, ids: list[str], in_string: bool) -> None:
         self._in_string = in_string
         self.document, self.run, self.ids = document, run, ids
-        self.delimiter = run.delimiter or Delimiter("", "", "")
+        self.tail, self.operator, self.lead = run.delimiter or Delimiter()
         held = {item.id for item in run.items}
         self.added = [each for each in ids if each not in held]
         self.is_resized = len(ids) != len(run.items)
-        self.start, self.end = (
-            run.start - len(self.delimiter.lead),
-            run.end + len(self.delimiter.tail),
-        )
+        self.start, self.end = run.start - len(self.lead), run.end + len(self.tail)
         self.is_prose = document.language == "prose" or document.in_comment(run.start)
 
     @cached_property
     def are_values(self) -> bool:
         """Whether commas part the entries as expressions, and not within one string."""
-        if (
-            self.is_prose
-            or self._in_string
-            or (self.run.delimiter and self.delimiter.operator != ",")
-        ):
+        if self.is_prose or self._in_string or (self.run.delimiter and self.operator != ","):
             return False
-        is_literal = self.run.items[0].wrap in ('"', "'") or re.search("[\"']", self.delimiter.lead)
+        is_literal = self.run.items[0].wrap in ('"', "'") or re.search("[\"']", self.lead)
         return bool(is_literal or self.are_identifiers)
 
     @cached_property
@@ -119,11 +114,8 @@ class ProposedEdit:
         if bracket.is_applied and bracket.character == "(":
             return "its targets are the arguments of a call, which may take just that many"
         is_entry = re.search(r"([\[{]|[)\]}],)\s*$", bracket.heading) and not bracket.is_applied
-        if (
-            is_entry
-            and (outer := enclosing(self.document, bracket.offset))
-            and not outer.is_applied
-        ):
+        outer = enclosing(self.document, bracket.offset) if is_entry else None
+        if outer and not outer.is_applied:
             return "it is a row of a table, which may need just that many entries"
         return None
 
@@ -149,9 +141,8 @@ def _tuple_type(change: ProposedEdit) -> str | None:
     bracket, path = change.bracket, change.document.path
     if not bracket or bracket.character != "(" or bracket.is_applied or not change.is_resized:
         return None
-    is_harmed = path.endswith((".rs", ".swift", ".cs")) or (
-        path.endswith(".jl") and not change.ids[1:]
-    )
+    is_typed = path.endswith((".rs", ".swift", ".cs"))
+    is_harmed = is_typed or (path.endswith(".jl") and len(change.ids) == 1)
     return "it is a tuple, which would get another type" if is_harmed else None
 
 
@@ -164,7 +155,7 @@ def _unpacked(change: ProposedEdit) -> str | None:
 
 def _fixed_length(change: ProposedEdit) -> str | None:
     """As in strncmp(a, "gfx90a", 6) and a[:6] in ("gfx90a", "gfx942")."""
-    test = change.delimiter.lead + change.delimiter.tail
+    test = change.lead + change.tail
     if change.bracket:
         test += "".join(re.findall(r"\S+ (?:not )?in $", change.bracket.heading))
     for number in re.findall(r"[:,] ?([5-9]|1\d) ?[\]),}]", test):
@@ -179,7 +170,7 @@ def _no_identifier(change: ProposedEdit) -> str | None:
 
 
 def _undeclared(change: ProposedEdit) -> str | None:
-    """A macro such as X(gfx90a) and an enum make a name. Anything else uses one."""
+    """A new identifier must be declared, unless an enum or a macro like X(gfx90a) declares it."""
     if not change.added or not change.are_identifiers or _is_enum(change.bracket):
         return None
     before = change.document.before(change.run.start)
@@ -213,7 +204,7 @@ def _repeated_case(change: ProposedEdit) -> str | None:
 
 
 def _suffix_in_pattern(change: ProposedEdit) -> str | None:
-    is_pattern = change.delimiter.operator.endswith("|") and change.delimiter.operator != "||"
+    is_pattern = change.operator.endswith("|") and change.operator != "||"
     odd = [each for each in change.added if "+" in each and is_pattern and not change.is_prose]
     return f"it is a pattern, where the + of {odd[0]} may not stand for itself" if odd else None
 
@@ -237,7 +228,7 @@ def _bound_first(change: ProposedEdit) -> str | None:
         earlier = document.code_before(change.start)[-8:]
         bound = not earlier.endswith("*/") and _BINDS_RIGHT.search(earlier)
     else:
-        is_plain = not first.wrap and not change.delimiter.lead
+        is_plain = not first.wrap and not change.lead
         bound = is_plain and _WORD_BEFORE.search(document.before(change.start)[-2:])
     return f"the text before {first.shown} belongs to that entry alone" if bound else None
 
@@ -251,7 +242,7 @@ def _bound_last(change: ProposedEdit) -> str | None:
     gap = document.text[others[-1].end : last.start] if others else ""
     bound: object
     if change.is_prose:
-        is_bullet = change.delimiter.lead in ("- ", "* ")
+        is_bullet = change.lead in ("- ", "* ")
         has_remark = re.match(r".*\w" if is_bullet else r" ?[(\[*]", after)
         bound = has_remark or ("\n" in gap and is_conjunction(gap))
     elif change.are_values:
@@ -260,7 +251,7 @@ def _bound_last(change: ProposedEdit) -> str | None:
     elif last.wrap in ('"', "'"):
         bound = re.match(r"\.\w|\[| *[+%] ", after)
     else:
-        bound = not last.wrap and not change.delimiter.tail and _WORD_AFTER.match(after)
+        bound = not last.wrap and not change.tail and _WORD_AFTER.match(after)
     return f"the text next to {last.shown} may belong to that entry alone" if bound else None
 
 

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from gfxctl.lists.text.brackets import code_in, enclosing
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import LONGEST_DELIMITER, NameRun, NameToken, in_one_array, index_from
+from gfxctl.lists.text.runs import LONGEST_DELIMITER, NameRun, in_one_array
+from gfxctl.lists.text.tokens import NameToken
 
 _SEPARATORS = re.compile(r"""(["' ]|\\\r?\n\s*)*[;,]([;,"' ]|\\\r?\n\s*)*|( |\\\r?\n\s*)+""")
 _BULLET = re.compile(r"\s*[-*+] +")
 
 
-def neighbours(
-    document: Document, items: Sequence[NameToken], run: NameRun, step: int
-) -> Iterator[NameToken]:
+def neighbours(document: Document, run: NameRun, step: int) -> Iterator[NameToken]:
     """The names in the rest of the run's list: after it if `step` is 1, and before it if -1."""
-    near = run.items[-1 if step > 0 else 0]
-    index = index_from(items, near.start)
+    items, near = document.tokens, run.items[-1 if step > 0 else 0]
+    index = items.index_from(near.start)
     in_comment = document.in_comment(near.start)
     while 0 <= (index := index + step) < len(items):
         item = items[index]
@@ -46,11 +45,17 @@ def _in_one_list(document: Document, first: NameToken, second: NameToken) -> boo
         rest = (line for line in lines[1:-1] if code_in(document, line).strip())
         indent = " " * len(bullet)
         return lines[-1] == bullet and all(line.startswith((bullet, indent)) for line in rest)
+    return _in_one_bracket(document, first, second, lines)
+
+
+def _in_one_bracket(
+    document: Document, first: NameToken, second: NameToken, lines: list[str]
+) -> bool:
+    """Whether both are whole entries of one array, whatever the `lines` between them hold."""
     bracket = enclosing(document, first.start)
     if not bracket or bracket.is_applied or bracket != enclosing(document, second.start):
         return False
     if document.language == "shell":
         return bracket.character == "(" and bracket.heading.endswith("=")
-    # Two whole entries of one array, whatever the entries between them are.
     code = " ".join((lines[0], *(code_in(document, line) for line in lines[1:]))).strip()
     return bool(first.wrap) and code.startswith(",") and code.endswith(",")

@@ -1,11 +1,10 @@
-"""Places: finding the run that an anchor or a mark leads to, and choosing an anchor for a run."""
+"""Finding the run that an anchor or a mark leads to, and choosing an anchor for a run."""
 
 from __future__ import annotations
 
 import os.path
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from gfxctl.errors import InputError
 from gfxctl.lists.editing.anchor_scope import LINES_APART, scope_of
 from gfxctl.lists.text.brackets import code_in
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import NameRun, NameToken, index_from, runs_of
+from gfxctl.lists.text.runs import NameRun, runs_of
 from gfxctl.wording import quoted
 
 _LONG_ANCHOR = 60
@@ -30,18 +29,16 @@ class AnchoredRun(NamedTuple):
 
 
 class PlaceFinder:
-    """The places of one file. `items` are all its names, and `anchors` all that will be sought."""
+    """The places of one file. `anchors` are all that will be sought."""
 
-    def __init__(
-        self, document: Document, items: Sequence[NameToken], anchors: Collection[str]
-    ) -> None:
-        self._document, self._items = document, items
+    def __init__(self, document: Document, anchors: Collection[str]) -> None:
+        self._document = document
         self._ends = _occurrences(document.text, {n for each in anchors for n in _needles(each)})
 
     def after(self, anchor: str, skip: int = 0) -> AnchoredRun:
         """The first run after `anchor` and `skip` others, if it is the anchor's own."""
         document, end = self._document, self._end_of(anchor)
-        runs = self._runs_from(end)
+        runs = _runs_from(document, end)
         # After an empty list, the next run is some other list's.
         first = None if _EMPTY.match(document.text, end) else next(runs, None)
         run = next(islice(runs, skip - 1, None), None) if skip else first
@@ -54,70 +51,17 @@ class PlaceFinder:
         if (scope := scope_of(document, end, first.start)) == "none":
             raise InputError(
                 "no-such-place",
-                f"No target follows {quoted(anchor)} in {document.path}:{document.line(end - 1)}. "
+                f"No target follows {quoted(anchor)} in {document.place(end - 1)}. "
                 f"The next list, on line {document.line(first.start)}, belongs to something else.",
                 "Write one or two targets there, or set `after` to text just before the list.",
             )
         is_own = "\n" not in document.text[first.end : run.start]
-        return AnchoredRun(
-            run, scope == "firm" and (is_own or scope_of(document, end, run.start) == "firm")
-        )
-
-    def marked(self, offset: int) -> AnchoredRun:
-        """The run on the line of the mark at `offset`, or else the one that the next line opens."""
-        document, items = self._document, self._items
-        before = document.before(offset)
-        is_trailing = bool(_OPENS_COMMENT.sub("", before).strip())
-        start = offset - len(before) if is_trailing else offset + len(document.after(offset))
-        run = next(self._runs_from(start), None)
-        if run and run.start - start < LINES_APART * _LONG_ANCHOR:
-            *above, own = document.text[start : run.start].split("\n")
-            opening, *others = [code for e in above if (code := code_in(document, e)).strip()] or [
-                ""
-            ]
-            own = (
-                own.removesuffix(run.delimiter.lead)
-                if run.delimiter
-                else re.sub(r"[\w=-]+$", "", own)
-            )
-            is_next = not opening or not re.search(r"\w", "".join((*others, own)))
-            end = document.text.find(opening, start) + len(opening) - len(opening.lstrip()) + 1
-            index = index_from(items, run.start)
-            is_whole = not index or next(runs_of(document, items, index - 1)).end <= run.start
-            if (
-                is_next
-                and is_whole
-                and (not opening or scope_of(document, end, run.start) == "firm")
-            ):
-                return AnchoredRun(run, True)
-        raise InputError(
-            "no-such-place",
-            f"No list starts at the mark in {document.path}:{document.line(offset)}.",
-            "Put the comment on the list's first line, or alone on the line above that.",
-        )
-
-    @cached_property
-    def marks(self) -> dict[str, list[int]]:
-        """The offsets of the comments `gfxctl: list NAME`, by name."""
-        document = self._document
-        found: dict[str, list[int]] = {}
-        for match in _MARK.finditer(document.text):
-            at = match.start()
-            if _OPENS_COMMENT.search(document.before(at)) and document.open_quote(at) is None:
-                found.setdefault(match[1].lower(), []).append(at)
-        return found
-
-    def _runs_from(self, offset: int) -> Iterator[NameRun]:
-        """A remark such as "gfx950 needs ROCm 7" is no list, unless `offset` leads right to it."""
-        document, items = self._document, self._items
-        first = index_from(items, offset)
-        runs = runs_of(document, items, first)
-        return (run for run in runs if not _is_mention(document, run, offset))
+        is_firm = scope == "firm" and (is_own or scope_of(document, end, run.start) == "firm")
+        return AnchoredRun(run, is_firm)
 
     def _end_of(self, anchor: str) -> int:
         document = self._document
-        ends = sorted(end for needle in _needles(anchor) for end in self._ends[needle])
-        if not (ends := list(dict.fromkeys(ends))):
+        if not (ends := sorted({end for each in _needles(anchor) for end in self._ends[each]})):
             raise InputError(
                 "no-such-place",
                 f"{document.path} does not contain {quoted(anchor)}.",
@@ -133,15 +77,52 @@ class PlaceFinder:
         return ends[0]
 
 
-def accepts(
-    document: Document, items: Sequence[NameToken], run: NameRun, after: str, skip: int = 0
-) -> bool:
+def marks_in(document: Document) -> dict[str, list[int]]:
+    """The offsets of the comments `gfxctl: list NAME`, by name."""
+    found: dict[str, list[int]] = {}
+    for match in _MARK.finditer(document.text):
+        at = match.start()
+        if _OPENS_COMMENT.search(document.before(at)) and document.open_quote(at) is None:
+            found.setdefault(match[1].lower(), []).append(at)
+    return found
+
+
+def marked_run(document: Document, offset: int) -> NameRun:
+    """The run on the line of the mark at `offset`, or else the one that the next line opens."""
+    before = document.before(offset)
+    is_trailing = bool(_OPENS_COMMENT.sub("", before).strip())
+    start = offset - len(before) if is_trailing else offset + len(document.after(offset))
+    run = next(_runs_from(document, start), None)
+    if run and run.start - start < LINES_APART * _LONG_ANCHOR:
+        *above, own = document.text[start : run.start].split("\n")
+        opening, *others = [code for e in above if (code := code_in(document, e)).strip()] or [""]
+        own = own.removesuffix(run.lead) if run.delimiter else re.sub(r"[\w=-]+$", "", own)
+        is_next = not opening or not re.search(r"\w", "".join((*others, own)))
+        end = document.text.find(opening, start) + len(opening) - len(opening.lstrip()) + 1
+        index = document.tokens.index_from(run.start)
+        is_whole = not index or next(runs_of(document, document.tokens, index - 1)).end <= run.start
+        if is_next and is_whole and (not opening or scope_of(document, end, run.start) == "firm"):
+            return run
+    raise InputError(
+        "no-such-place",
+        f"No list starts at the mark in {document.place(offset)}.",
+        "Put the comment on the list's first line, or alone on the line above that.",
+    )
+
+
+def _runs_from(document: Document, offset: int) -> Iterator[NameRun]:
+    """A remark such as "gfx950 needs ROCm 7" is no list, unless `offset` leads right to it."""
+    runs = runs_of(document, document.tokens, document.tokens.index_from(offset))
+    return (run for run in runs if not _is_mention(document, run, offset))
+
+
+def accepts(document: Document, run: NameRun, after: str, skip: int = 0) -> bool:
     """Whether sync takes that anchor to this run, with no doubt that the run is the anchor's own.
 
     `obstacle` says whether it could then write the run.
     """
     try:
-        found = PlaceFinder(document, items, [after]).after(after, skip)
+        found = PlaceFinder(document, [after]).after(after, skip)
     except InputError:
         return False
     return found.is_firm and found.run.items == run.items
@@ -188,13 +169,11 @@ def _any_of(texts: Sequence[str]) -> str:
     return f"{re.escape(common)}(?:{'|'.join(_any_of([*rests]) for _, rests in branches)})"
 
 
-def anchor_of(
-    document: Document, items: Sequence[NameToken], run: NameRun, floor: int
-) -> str | None:
+def anchor_of(document: Document, run: NameRun, floor: int) -> str | None:
     """Text that sync `accepts` for this run. It starts at `floor` or later, after other lists."""
     for candidate in _candidates(document, run.items[0].unwrapped().start, floor):
         is_printable = re.sub("[\n\t]", "", candidate).isprintable()
-        if is_printable and accepts(document, items, run, candidate):
+        if is_printable and accepts(document, run, candidate):
             return candidate
     return None
 

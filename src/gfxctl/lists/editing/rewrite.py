@@ -10,7 +10,8 @@ from typing import NamedTuple
 from gfxctl.lists.editing.styles import ListStyle
 from gfxctl.lists.text.brackets import code_after, enclosing
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import NameRun, NameToken, is_conjunction, shown
+from gfxctl.lists.text.runs import Delimiter, NameRun, is_conjunction
+from gfxctl.lists.text.tokens import NameToken, shown
 
 _NARROWEST = 79  # a list that fills its lines is not wrapped sooner than this
 _PART = 1 << 18  # characters
@@ -67,68 +68,101 @@ def rewrite(
     """The edit that puts `ids`, of which there is at least one, in place of the run.
 
     Entries that stay keep their bytes and their lines, and a new one follows the one before it in
-    `ids`. `growth` is needed when a run of one name gets more.
+    `ids`. `style` is needed when a run of one name gets more.
     """
-    text, items = document.text, run.items
-    if style and style.in_string:
-        items = (items[0].unwrapped(),)
-    start, end = items[0].start, items[-1].end
-    head, foot = old_head, old_foot = document.before(start), document.after(end)
-    rows = _rows(document, items)
-    inline, trail, lead = _gaps(rows, style)
-    newline = rows[0].newline or _newline(text, start - len(head), end + len(foot))
-    width = max(_NARROWEST, *map(len, (head + text[start:end] + foot).splitlines()))
-    is_filled = len(rows) > 1 and inline is not None
-    conjunction = None
-    if (last := rows[-1].entries[-1]).gap and is_conjunction(last.gap):
-        conjunction, last.gap = last.gap, None
-        inline = inline or ", "
-    if lead is not None:
-        last_line = (head + text[start:end]).rpartition("\n")[2]
-        foot, rows[-1].comment = _less_comment(document, last_line, foot, trail or "")
-    mark = rows[0].comment if "gfxctl: list" in rows[0].comment else ""  # it stays on the first row
-    rows[0].comment = rows[0].comment.removeprefix(mark)
-    is_go_map = document.path.endswith(".go") and inline is None and (trail or "").startswith(": ")
-    is_lined_up = is_go_map and _is_lined_up(rows, foot)
-
-    rows = _with(rows, ids, items, one_a_row=inline is None)
-    if is_filled:
-        rows = _wrapped(rows, width, len(head), inline or "", lead or "", trail or "")
-    rows, below = _without_empty(rows)
-    # Comments whose entries have gone may end up outside the list's brackets. Blank lines do not.
-    if head.strip() != (lead or "").strip():
-        rows[0].above = _BLANK_LINES.sub("", rows[0].above)
-    if re.search(r"[\])}]", foot):
-        below = _BLANK_LINES.sub("", below)
-    count = sum(len(row.entries) for row in rows)
-    if conjunction and len(rows[-1].entries) > 1:
-        rows[-1].entries[-1].gap = conjunction.lstrip(",") if count == 2 else conjunction
+    items = (run.items[0].unwrapped(),) if style and style.in_string else run.items
+    lines = _RunLines(document, items, style)
+    lines.hold(ids)
     if document.language == "python":
-        foot = _as_tuple(document, run, foot, count, style)
-    if style:
-        head, foot = head + style.quote, style.quote + foot
-    rows[0].lead, rows[0].comment, rows[-1].trail = head, mark + rows[0].comment, foot
-    if is_lined_up:
-        _line_up(rows, trail or "")
-    new = "".join(
-        row.above
-        + (row.lead if row.lead is not None else lead or "")
-        + _joined(row.entries, inline or "")
-        + (row.trail if row.trail is not None else trail or "")
-        + row.comment
-        + ((row.newline or newline) if row is not rows[-1] else "")
-        for row in rows
-    )
-    if below:
-        new += newline + below.removesuffix("\n").removesuffix("\r")
+        lines.foot = _as_tuple(document, run, lines.foot, lines.count, style)
+    new = lines.text(style.quote if style else "")
     # What stands before and after the run on its lines is part of the edit only if it changes.
-    if new.startswith(old_head):
-        new, old_head = new[len(old_head) :], ""
-    if new.endswith(old_foot):
-        new, old_foot = new[: len(new) - len(old_foot)], ""
-    while old_foot and new.endswith(old_foot[-1]):
-        new, old_foot = new[:-1], old_foot[:-1]
-    return Edit(start - len(old_head), end + len(old_foot), new)
+    head, foot = document.before(items[0].start), document.after(items[-1].end)
+    if new.startswith(head):
+        new, head = new[len(head) :], ""
+    while foot and new.endswith(foot[-1]):
+        new, foot = new[:-1], foot[:-1]
+    return Edit(items[0].start - len(head), items[-1].end + len(foot), new)
+
+
+class _RunLines:
+    """The lines of one run, taken apart into rows so that entries can come and go."""
+
+    def __init__(self, document: Document, items: Sequence[NameToken], style: ListStyle | None):
+        text, start, end = document.text, items[0].start, items[-1].end
+        head, foot, rows = document.before(start), document.after(end), _rows(document, items)
+        self._items, self._rows, self._head, self.foot = items, rows, head, foot
+        self._gap, self._trail, self._lead = _gaps(rows, style)
+        self._newline = rows[0].newline or _newline(text, start - len(head), end + len(foot))
+        self._width = max(_NARROWEST, *map(len, (head + text[start:end] + foot).splitlines()))
+        self._is_filled = len(rows) > 1 and bool(self._gap)
+        self._below = self._conjunction = ""
+        if (last := rows[-1].entries[-1]).gap and is_conjunction(last.gap):
+            self._conjunction, last.gap = last.gap, None
+            self._gap = self._gap or ", "
+        if len(rows) > 1 or not self._gap:
+            last_line = (head + text[start:end]).rpartition("\n")[2]
+            self.foot, rows[-1].comment = _less_comment(document, last_line, foot, self._trail)
+        # The comment that marks the list stays on the first row, whichever entry is there.
+        self._mark = rows[0].comment if "gfxctl: list" in rows[0].comment else ""
+        rows[0].comment = rows[0].comment.removeprefix(self._mark)
+        is_go_map = document.path.endswith(".go") and not self._gap and self._trail.startswith(": ")
+        self._is_lined_up = is_go_map and _is_lined_up(rows, self.foot)
+
+    @property
+    def count(self) -> int:
+        return sum(len(row.entries) for row in self._rows)
+
+    def hold(self, ids: Sequence[str]) -> None:
+        rows = _with(self._rows, ids, self._items, one_a_row=not self._gap)
+        self._rows, self._below = _without_empty(self._wrapped(rows) if self._is_filled else rows)
+        # Comments whose entries have gone may end up outside the brackets. Blank lines do not.
+        if self._head.strip() != self._lead.strip():
+            self._rows[0].above = _BLANK_LINES.sub("", self._rows[0].above)
+        if re.search(r"[\])}]", self.foot):
+            self._below = _BLANK_LINES.sub("", self._below)
+        if self._conjunction and len(last := self._rows[-1].entries) > 1:
+            last[-1].gap = self._conjunction.lstrip(",") if self.count == 2 else self._conjunction
+
+    def text(self, quote: str) -> str:
+        """The whole lines, with `quote` round all the entries together."""
+        first, last = self._rows[0], self._rows[-1]
+        first.lead, last.trail = self._head + quote, quote + self.foot
+        first.comment = self._mark + first.comment
+        if self._is_lined_up:
+            _line_up(self._rows, self._trail)
+        text = "".join(
+            row.above
+            + (self._lead if row.lead is None else row.lead)
+            + self._joined(row.entries)
+            + (self._trail if row.trail is None else row.trail)
+            + row.comment
+            + ("" if row is last else row.newline or self._newline)
+            for row in self._rows
+        )
+        below = self._below.removesuffix("\n").removesuffix("\r")
+        return text + self._newline + below if self._below else text
+
+    def _joined(self, entries: Sequence[_Entry]) -> str:
+        return entries[0].text + "".join((e.gap or self._gap) + e.text for e in entries[1:])
+
+    def _wrapped(self, rows: list[_Row]) -> list[_Row]:
+        """New entries that do not fit on their line go on new ones below it."""
+        result, width = [], self._width - len(self._trail.rstrip("\\ "))
+        for number, row in enumerate(rows):
+            room = width - len((row.lead or "") if number else self._head)
+            moved: list[_Entry] = []
+            while len(row.entries) > 1 and len(self._joined(row.entries)) > room:
+                if not (new := [index for index, entry in enumerate(row.entries) if entry.is_new]):
+                    break
+                moved.insert(0, row.entries.pop(new[-1]))
+            result.append(row)
+            room = width - len(self._lead)
+            for entry in moved:
+                if result[-1] is row or len(self._joined([*result[-1].entries, entry])) > room:
+                    result.append(_Row(lead=row.lead if number else None))
+                result[-1].entries.append(entry)
+        return result
 
 
 def _newline(text: str, start: int, end: int) -> str:
@@ -141,7 +175,7 @@ def _newline(text: str, start: int, end: int) -> str:
 def _less_comment(document: Document, before: str, foot: str, trail: str) -> tuple[str, str]:
     """What follows the last entry: the part that ends the list, and the entry's own comment."""
     line = before + foot
-    cut = len(line[: document.comment_start(line)].rstrip()) - len(before)
+    cut = len(document.without_comment(line).rstrip()) - len(before)
     # A comment after the closing bracket is the list's, and nothing may follow a continuation mark.
     is_own = (
         cut >= 0 and not re.search(r"[\])]", foot[:cut]) and not trail.endswith(("\\", "`", "^"))
@@ -153,7 +187,7 @@ def _as_tuple(
     document: Document, run: NameRun, foot: str, count: int, style: ListStyle | None
 ) -> str:
     """Python's tuple of one needs a comma, in brackets or not, which it loses as it grows."""
-    tail, operator, lead = run.delimiter or ("", "", "")
+    tail, operator, lead = run.delimiter or Delimiter()
     start, end = run.start - len(lead), run.end + len(tail)
     is_listed = operator == "," and bool(run.items[0].wrap or lead) and count == 1
     if not (is_listed or (style and style.gap == ", ")) or document.open_quote(start) is not None:
@@ -164,7 +198,7 @@ def _as_tuple(
         return foot
     if is_listed:
         is_alone = later.startswith(")") or (is_bare and not later.startswith(","))
-        return foot[: len(tail)] + "," * is_alone + foot[len(tail) :]
+        return f"{foot[: len(tail)]},{foot[len(tail) :]}" if is_alone else foot
     return foot[1:] if foot.startswith(",)") or (is_bare and later == "," == foot[:1]) else foot
 
 
@@ -188,17 +222,17 @@ def _rows(document: Document, items: Sequence[NameToken]) -> list[_Row]:
     return rows
 
 
-def _gaps(rows: list[_Row], style: ListStyle | None) -> tuple[str | None, str | None, str | None]:
-    """What a new entry gets: the gap within a row, and the end and the start of a row."""
+def _gaps(rows: list[_Row], style: ListStyle | None) -> tuple[str, str, str]:
+    """For new entries: the gap in a row (none if each has its own), and a row's end and start."""
     if style and "\n" in style.gap:
         trail, _, lead = style.gap.partition("\n")
-        return None, trail, lead
+        return "", trail, lead
     gaps = [entry.gap for row in rows for entry in row.entries if entry.gap]
     # The shortest, because a longer one lines up a column.
-    inline = min((gap for gap in gaps if not is_conjunction(gap)), key=len, default=None)
+    inline = min((gap for gap in gaps if not is_conjunction(gap)), key=len, default="")
     if len(rows) == 1:
-        return (style.gap if style else inline or ", "), None, None
-    return inline, rows[0].trail, rows[1].lead
+        return (style.gap if style else inline or ", "), "", ""
+    return inline, rows[0].trail or "", rows[1].lead or ""
 
 
 def _with(
@@ -235,31 +269,6 @@ def _spelt(target: str, items: Sequence[NameToken]) -> str:
         return f"__{name.replace('-', '_')}__"
     name = name.upper() if model.upper else shown(name)
     return f"{model.wrap}{name}{colon}{suffix}{model.wrap}"
-
-
-def _joined(entries: Sequence[_Entry], inline: str) -> str:
-    return entries[0].text + "".join((entry.gap or inline) + entry.text for entry in entries[1:])
-
-
-def _wrapped(
-    rows: list[_Row], width: int, head: int, inline: str, lead: str, trail: str
-) -> list[_Row]:
-    """New entries that do not fit on their line go on new ones below it."""
-    result = []
-    for number, row in enumerate(rows):
-        room = width - len(trail.rstrip("\\ ")) - (len(row.lead or "") if number else head)
-        moved: list[_Entry] = []
-        while len(row.entries) > 1 and len(_joined(row.entries, inline)) > room:
-            if not (new := [index for index, entry in enumerate(row.entries) if entry.is_new]):
-                break
-            moved.insert(0, row.entries.pop(new[-1]))
-        result.append(row)
-        room = width - len(trail.rstrip("\\ ")) - len(lead)
-        for entry in moved:
-            if result[-1] is row or len(_joined([*result[-1].entries, entry], inline)) > room:
-                result.append(_Row(lead=row.lead if number else None))
-            result[-1].entries.append(entry)
-    return result
 
 
 def _is_lined_up(rows: list[_Row], foot: str) -> bool:

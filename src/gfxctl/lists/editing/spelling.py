@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 
+from gfxctl.lists.facts import Families
 from gfxctl.lists.text.runs import NameRun
 from gfxctl.target import processor_of
 
@@ -11,7 +12,7 @@ from gfxctl.target import processor_of
 def wanted_ids(
     run: NameRun,
     targets: Sequence[str],
-    families: Mapping[str, Sequence[str]],
+    families: Families,
     spelt: Collection[str],
     settings_of: Callable[[str], Collection[str]],
 ) -> list[str]:
@@ -27,8 +28,7 @@ def wanted_ids(
     own: dict[str, list[str]] = {}
     for item in run.items:
         own.setdefault(item.name, []).append(item.id)
-    names = [name for name in (*own, *spelt) if name in families] if families.keys() & own else []
-    whole = [name for name in names if by_processor.keys() >= {*families[name]}]
+    whole = _whole_families(own, spelt, by_processor, families)
     shared = [] if any(":" in each for each in targets) else _shared_suffixes(run, settings_of)
     ids = []
     for processor, spellings in by_processor.items():
@@ -47,6 +47,14 @@ def wanted_ids(
             same = {":".join(sorted(each.split(":"))): each for each in here}
             ids += [same.get(":".join(sorted(each.split(":"))), each) for each in spellings]
     return list(dict.fromkeys(ids))
+
+
+def _whole_families(
+    own: Collection[str], spelt: Collection[str], gpus: Collection[str], families: Families
+) -> list[str]:
+    """Those of which the list has every member. A run that has no family gets none."""
+    names = [name for name in (*own, *spelt) if name in families] if families.keys() & own else []
+    return [name for name in names if all(each in gpus for each in families[name])]
 
 
 def _shared_suffixes(run: NameRun, settings_of: Callable[[str], Collection[str]]) -> list[str]:

@@ -1,4 +1,4 @@
-"""How a name that stands alone gets neighbours, where the text round it shows that."""
+"""How to write more targets beside a name that stands alone, as far as its text shows."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from gfxctl.data.catalog import Catalog
 from gfxctl.data.consumers import PLACEHOLDER, load_consumer
 from gfxctl.lists.text.brackets import code_after, enclosing
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import NameToken
+from gfxctl.lists.text.tokens import NameToken
 
 _FLAG = re.compile(r"""(["']?)(--(?:offload-arch|amdgpu-target|cuda-gpu-arch)=)$""")
 _SET_VALUE = r": *(?:(?:struct\{\})?\{\}|[Tt]rue)"
@@ -23,6 +23,7 @@ _ASSIGNS = re.compile(
 )
 # The name whose value follows, as in -DA:STRING=, ${A:-, set(A and getenv("A",.
 _VARIABLE = re.compile(r"""(?:-D|\b)(\w+)(?::[A-Z]+)?["'}\]]*\s*(?:[:?]?=|:-?|,)?\s*\\?["']?$""")
+_OPTION = re.compile(r"""(^|[\s"'])--?[\w-]+["']?,?(\s+-)?$""")
 _ENTRY = r"(?:native|all|\$[{(]?\w+[})]?)"  # what lists hold besides targets
 
 
@@ -39,8 +40,8 @@ def style_at(document: Document, item: NameToken, separator: str | None = None) 
 
     `separator` is the config's. It decides wherever one value holds all the targets.
     """
-    before, after = document.before(item.start), document.after(item.end)
-    after = (before + after)[len(before) : document.comment_start(before + after)].rstrip()
+    before, rest = document.before(item.start), document.after(item.end)
+    after = document.without_comment(before + rest)[len(before) :].rstrip()
     if item.wrap == "__":
         return _of_macro(document, item, before)
     if flag := _FLAG.search(before):
@@ -98,7 +99,7 @@ def _of_flag(
     document: Document, item: NameToken, flag: re.Match[str], after: str, separator: str | None
 ) -> ListStyle:
     """clang takes the flag again, or commas within one."""
-    quote, start = flag[1] * after.startswith(flag[1]), item.start - len(flag[0])
+    quote, start = flag[1] if after.startswith(flag[1]) else "", item.start - len(flag[0])
     before = document.before(start)
     if separator == ",":
         return ListStyle(",")
@@ -123,44 +124,57 @@ def _in_array(document: Document, offset: int) -> bool:
 def _of_entry(document: Document, item: NameToken, before: str, after: str) -> ListStyle | None:
     """As an entry of an array, on a line of its own or not."""
     earlier, later = document.code_before(item.start), code_after(document, item.end)
-    if re.search(r"""(^|[\s"'])--?[\w-]+["']?,?(\s+-)?$""", earlier[-80:]) and not before.strip(
-        "- \t"
-    ):
+    if _OPTION.search(earlier[-80:]) and not before.strip("- \t"):
         return None  # it is an option's argument
     if re.fullmatch(r"\s*[-*+] +", before) and not after:
         return ListStyle(f"\n{before}")
-    in_array = _in_array(document, item.start)
-    no_commas = (earlier.endswith("=(") and document.language != "python") or (
-        in_array and document.path.endswith(".nix")
-    )
-    # ("gfx90a",), and in Python "gfx90a", without brackets too.
-    if earlier.endswith("("):
-        is_line = not before.strip() and after == "," and not re.search(r"[\w)\]]\($", earlier[-2:])
-        is_tuple = is_line or bool(re.match(r",\s*\)", later))
-    else:
-        is_bare = document.language == "python" and after == ","
-        is_tuple = is_bare and not enclosing(document, item.start)
-    gap = None
+    array = _array_round(document, item, earlier, after, later)
     if not before.strip() and (tail := re.fullmatch(rf"({_SET_VALUE})?(,?)\s*\\?", after)):
-        comma = "," * (is_tuple or (in_array and not no_commas))
-        if comma or no_commas or not item.wrap:
-            continued = " \\" * earlier.endswith("\\")
-            gap = f"{tail[1] or ''}{comma}{continued}\n{before}"
-    elif no_commas:
-        gap = " "
-    elif in_array and item.wrap and (tail := re.match(rf"({_SET_VALUE})\s*[,}}]", later)):
-        gap = f"{tail[1]}, "
-    elif is_tuple or (in_array and re.match(r"[,\]})]", later)):
-        gap = ", " if item.wrap or earlier.endswith("[") else None
-    if not gap or not (is_tuple or in_array):
-        return ListStyle(gap) if gap else None
-    # Among other things it may be a field of a record, such as ("gfx90a", 104).
-    company = _company(document, item, earlier, later)
-    return (
-        None
-        if re.search(r"""(^|,)\s*(\d|["']-)""", company)
-        else ListStyle(gap, guessed=bool(company))
-    )
+        gap = array.gap_between_lines(item, earlier, tail[1] or "", before)
+    else:
+        gap = array.gap_in_line(item, earlier, later)
+    if not gap:
+        return None
+    others = _company(document, item, earlier, later) if array.is_tuple or array.is_open else ""
+    # Beside a number or an option it is a field of a record, such as ("gfx90a", 104).
+    is_field = re.search(r"""(^|,)\s*(\d|["']-)""", others)
+    return None if is_field else ListStyle(gap, guessed=bool(others))
+
+
+class _Array(NamedTuple):
+    """What the text round a lone name shows of an array that holds it."""
+
+    is_open: bool  # an array's bracket or comma stands before the name
+    is_tuple: bool  # of this one name
+    has_no_commas: bool  # as in a shell and in Nix
+
+    def gap_between_lines(self, item: NameToken, earlier: str, value: str, indent: str) -> str:
+        comma = "," if self.is_tuple or (self.is_open and not self.has_no_commas) else ""
+        continued = " \\" if earlier.endswith("\\") else ""
+        is_entry = comma or self.has_no_commas or not item.wrap
+        return f"{value}{comma}{continued}\n{indent}" if is_entry else ""
+
+    def gap_in_line(self, item: NameToken, earlier: str, later: str) -> str:
+        if self.has_no_commas:
+            return " "
+        if self.is_open and item.wrap and (tail := re.match(rf"({_SET_VALUE})\s*[,}}]", later)):
+            return f"{tail[1]}, "
+        is_entry = self.is_tuple or (self.is_open and re.match(r"[,\]})]", later))
+        return ", " if is_entry and (item.wrap or earlier.endswith("[")) else ""
+
+
+def _array_round(
+    document: Document, item: NameToken, earlier: str, after: str, later: str
+) -> _Array:
+    is_open, is_python = _in_array(document, item.start), document.language == "python"
+    if earlier.endswith("("):  # ("gfx90a",)
+        is_line = not document.before(item.start).strip() and after == ","
+        is_call = re.search(r"[\w)\]]\($", earlier[-2:])
+        is_tuple = (is_line and not is_call) or bool(re.match(r",\s*\)", later))
+    else:  # Python needs no brackets
+        is_tuple = is_python and after == "," and not enclosing(document, item.start)
+    in_nix = is_open and document.path.endswith(".nix")
+    return _Array(is_open, is_tuple, in_nix or (earlier.endswith("=(") and not is_python))
 
 
 def _company(document: Document, item: NameToken, earlier: str, later: str) -> str:
@@ -194,6 +208,12 @@ def _of_value(document: Document, item: NameToken, before: str, after: str) -> L
         quote = {"'": '"', '"': "'"}[before[opened]] if is_argument else ""
         is_whole = before.endswith(("=", ":-"))
         return ListStyle(";", in_string=True, quote=quote, guessed=True) if is_whole else None
+    return _of_unquoted(document, item, before, after)
+
+
+def _of_unquoted(document: Document, item: NameToken, before: str, after: str) -> ListStyle | None:
+    """As a value or a word that is in no string."""
+    language = document.language
     if re.fullmatch(r"\s*- +[\w-]+: +|.*<li>", before) and not _has_more_keys(document, item):
         return None  # an entry of a sequence, whose neighbours would be entries too
     if re.match(r"\s*(ARG|ENV)\s", before) or (language == "yaml" and before.endswith(": ")):
@@ -205,11 +225,8 @@ def _of_value(document: Document, item: NameToken, before: str, after: str) -> L
         is_shell = language in ("shell", "docker", "prose") or document.text.startswith("#!")
         if is_shell or re.search(r"(\s-[\w:-]+|\bexport \w+)=$", before) or after[:1] == " ":
             return ListStyle(";", quote='"', guessed=True)
-    return (
-        ListStyle(", ", guessed=True)
-        if language == "prose" and _is_in_words(before, after)
-        else None
-    )
+    is_word = language == "prose" and _is_in_words(before, after)
+    return ListStyle(", ", guessed=True) if is_word else None
 
 
 def _is_in_words(before: str, after: str) -> bool:

@@ -73,7 +73,17 @@ class _Extent:
 
 def _surroundings(text: str, edits: Sequence[Edit]) -> Iterator[tuple[Edit, str, str]]:
     """Each edit with its logical line's text before and after, less the other entries."""
-    # From the outside in: the line, a bracket's contents, its entry, a bracket's contents, ...
+    for edit, levels in _nesting(text, edits):
+        inner = [*levels[1::2], _Extent(edit.start, edit.end)]
+        heads, feet = [], []
+        for entry, within in zip(levels[::2], inner, strict=True):
+            heads.append(text[entry.start : within.start][-_PARSED_WHOLE:])
+            feet.append(text[within.end : entry.end][:_PARSED_WHOLE].removesuffix(","))
+        yield edit, "".join(heads), "".join(reversed(feet))
+
+
+def _nesting(text: str, edits: Sequence[Edit]) -> list[tuple[Edit, list[_Extent]]]:
+    """What holds each edit, from the outside in: its line, a bracket's contents, an entry, ..."""
     stack, size = [_Extent(0, len(text))], len(text)
     held: list[tuple[Edit, list[_Extent]]] = []
     pending, quiet_until = list(reversed(edits)), 0
@@ -95,10 +105,4 @@ def _surroundings(text: str, edits: Sequence[Edit]) -> Iterator[tuple[Edit, str,
                 break
         elif mark in ")]}" and len(stack) > 1:
             stack.pop().end = stack.pop().end = at
-    for edit, levels in (*held, *((edit, stack) for edit in pending)):
-        inner = [*levels[1::2], _Extent(edit.start, edit.end)]
-        heads, feet = [], []
-        for entry, within in zip(levels[::2], inner, strict=True):
-            heads.append(text[entry.start : within.start][-_PARSED_WHOLE:])
-            feet.append(text[within.end : entry.end][:_PARSED_WHOLE].removesuffix(","))
-        yield edit, "".join(heads), "".join(reversed(feet))
+    return [*held, *((edit, stack) for edit in pending)]

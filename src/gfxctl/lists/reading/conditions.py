@@ -24,7 +24,7 @@ _DEEPEST = 30
 
 
 class GpuCondition(NamedTuple):
-    """An operand is `test` if it asks about the GPU, and else `other`."""
+    """An operand is `test` if it asks about the GPU, or else `other`. `apart` is a ternary."""
 
     kind: Literal["or", "and", "apart", "test", "other"]
     negated: bool = False
@@ -58,8 +58,8 @@ class _Piece(NamedTuple):
     inner: Sequence[_Piece] = ()
 
 
-def condition(text: str, start: int, mentions: Sequence[Mention]) -> GpuCondition:
-    """`text` stands at `start` in its file. Brackets may open or close outside it."""
+def _pieces(text: str) -> list[_Piece]:
+    """The operators and brackets. Brackets may open or close outside the text."""
     stack: list[tuple[int, list[_Piece]]] = [(0, [])]
 
     def close(end: int) -> None:
@@ -80,6 +80,11 @@ def condition(text: str, start: int, mentions: Sequence[Mention]) -> GpuConditio
             stack[-1][1].append(_Piece(match.lastgroup, *match.span()))
     while stack[1:]:
         close(len(text))
+    return stack[0][1]
+
+
+def condition(text: str, start: int, mentions: Sequence[Mention]) -> GpuCondition:
+    """`text` stands at `start` in its file."""
     offsets = [each.start - start for each in mentions]
 
     def parse(pieces: Sequence[_Piece], first: int, last: int) -> GpuCondition:
@@ -99,16 +104,13 @@ def condition(text: str, start: int, mentions: Sequence[Mention]) -> GpuConditio
         if not inside:
             return GpuCondition("other", offset=first)
         for group in pieces:
-            holds_all = (
-                group.start <= inside[0].start - start and inside[-1].end - start <= group.end
-            )
-            if holds_all:
+            if group.start <= inside[0].start - start and inside[-1].end - start <= group.end:
                 inner = parse(group.inner, group.start, group.end)
                 outside = text[first : group.start] + text[group.end : last]
                 return inner._replace(negated=inner.negated != _negates(outside))
         return GpuCondition("test", _negates(text[first:last]), mentions=tuple(inside))
 
-    return parse(stack[0][1], 0, len(text))
+    return parse(_pieces(text), 0, len(text))
 
 
 def _negates(text: str) -> bool:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from gfxctl.lists.facts import Facts
-from gfxctl.lists.findings import LintCode, ListFinding
+from gfxctl.lists.findings import Complaint, LintCode, ListFinding, warning_on
 from gfxctl.lists.reading.conditions import GpuCondition, condition
 from gfxctl.lists.reading.listings import WrittenList
 from gfxctl.lists.reading.mentions import Mention
@@ -25,7 +25,10 @@ _TEST = re.compile(
 )
 _STRING = re.compile(r'"[^"\n]*"')
 _ON_VERSION = re.compile(r"(?i)(rocm|hip|clang)\w*?_?(ver|major)|version\w*(rocm|hip)")
+# These limits keep the time for a minified file linear.
 _LONGEST_CONDITION = 20_000  # characters
+_MOST_TITLES = 20
+_COMPARED = 50  # names on each side, to see whether a line starts a second list
 
 
 @dataclass(eq=False)
@@ -56,8 +59,9 @@ class Decision:
             return False
         # An argument on a line of its own belongs to the call that opens above.
         above = self.outline.code(self.first - 1)
-        code = above * above.endswith("(") + self.code
-        return bool(_TEST.search(_STRING.sub(lambda m: m[0] * (m[0].count(" ") < 3), code)))
+        code = above + self.code if above.endswith("(") else self.code
+        # A string of several words is a message, in which "if" and "in" test nothing.
+        return bool(_TEST.search(_STRING.sub(lambda m: "" if m[0].count(" ") > 2 else m[0], code)))
 
     @property
     def is_matching(self) -> bool:
@@ -94,9 +98,7 @@ class Decision:
             return GpuCondition("test", mentions=tuple(self.mentions))
         # Blanks in place of comments keep the offsets.
         lines = self.document.text[start:end].split("\n")
-        text = "\n".join(
-            line[: self.document.comment_start(line)].ljust(len(line)) for line in lines
-        )
+        text = "\n".join(self.document.without_comment(line).ljust(len(line)) for line in lines)
         return condition(text, start, self.mentions)
 
     @cached_property
@@ -126,25 +128,17 @@ class Decision:
     def depends_on_version(self) -> bool:
         """Whether it applies only at some versions of ROCm or of the compiler."""
         outline = self.outline
-        texts = map(
-            outline.code, {self.first, *self.headers, *map(outline.first_step, self.headers)}
-        )
-        return any(_ON_VERSION.search(text) and _TEST.search(text) for text in texts)
+        lines = {self.first, *self.headers, *map(outline.first_step, self.headers)}
+        return any(_ON_VERSION.search(e) and _TEST.search(e) for e in map(outline.code, lines))
 
-    def finding(
-        self,
-        code: LintCode,
-        targets: Sequence[str],
-        message: str,
-        fix: str,
-        is_habit: bool = False,
-        line: int | None = None,
-    ) -> ListFinding:
-        path, line, span = self.document.path, line or self.line, (self.line, self.last)
-        place = path, line, tuple(targets)
-        return ListFinding(
-            code, "warning", message, *place, fix, self.last, span=span, is_habit=is_habit
-        )
+    def finding(self, code: LintCode, targets: Sequence[str], why: Complaint) -> ListFinding:
+        return warning_on(self.document, (self.line, self.last), code, targets, why)
+
+    def add_run(self, run: NameRun, listing: WrittenList | None) -> None:
+        self.runs.append(run)
+        self.listing = self.listing or listing
+        if (last := self.document.line(run.end)) > self.last:
+            self.last = last if self.in_comment else self.outline.statement(last)[1]
 
     def title_against(self, new: str, old: str) -> Mention | None:
         """What in its name, or at the head of a block round it, takes in `old` and not `new`."""
@@ -157,7 +151,7 @@ class Decision:
     def is_only_about(self, gpu: str) -> bool:
         return all(gpu in each.gpus for each in self.mentions)
 
-    def parts(self, one: str, other: str) -> bool:
+    def tells_apart(self, one: str, other: str) -> bool:
         """Whether the two GPUs get different answers."""
         mentions = self.mentions
         if one in self.named and not self.is_test:
@@ -178,14 +172,12 @@ class Decision:
         return bool(one and other and one.extends and one.label == other.label)
 
     def has_case_for(self, gpu: str, facts: Facts, unlike: str) -> bool:
-        """Whether it or its group was written with that GPU in mind, other than as `unlike`."""
-        return any(
-            _is_meant_for(mention, gpu, unlike, facts) for mention in self.group[0].spoken_in_group
-        )
+        """Whether it or its group was written for that GPU, and not just for `unlike`."""
+        return any(_is_meant_for(each, gpu, unlike, facts) for each in self.group[0].group_mentions)
 
     @cached_property
-    def spoken_in_group(self) -> list[Mention]:
-        found = {mention[2:]: mention for each in self.group for mention in each.mentions}
+    def group_mentions(self) -> list[Mention]:
+        found = {mention.meaning: mention for each in self.group for mention in each.mentions}
         return list(found.values())
 
 
@@ -204,58 +196,57 @@ def _is_meant_for(mention: Mention, gpu: str, unlike: str, facts: Facts) -> bool
 
 
 def decisions_in(
-    document: Document,
-    mentions: Iterable[Mention],
-    runs: Sequence[NameRun],
-    lists: Sequence[WrittenList],
+    document: Document, mentions: list[Mention], runs: list[NameRun], lists: list[WrittenList]
 ) -> list[Decision]:
-    outline, found = BlockOutline(document), []
     starts = [run.start for run in runs]
-    listing_of = {item.start: each for each in lists for item in each.items}
-    latest: dict[bool, Decision] = {}  # in comments, and outside them
-    listed = set()  # the starts of the mentions that are entries of a list
-    for mention in mentions:
-        in_comment, line = document.in_comment(mention.start), document.line(mention.start)
-        run = runs[index - 1] if (index := bisect_right(starts, mention.start)) else None
-        run = run if run and mention.start < run.end else None
-        if run and in_comment != document.in_comment(run.start):
-            continue  # a remark between the entries
-        decision = latest.get(in_comment)
-        opens_run = run and not (decision and decision.runs and decision.runs[-1] is run)
-        if not decision or line > decision.last or (opens_run and _is_next_list(decision, run)):
-            first, last = (line, line) if in_comment else outline.statement(line)
-            first = max(first, min(line, decision.last + 1)) if decision else first
-            decision = latest[in_comment] = Decision(document, outline, first, last, in_comment)
-            found.append(decision)
-        decision.mentions.append(mention)
-        if run and run.delimiter:
-            listed.add(mention.start)
-        if run and opens_run:
-            decision.runs.append(run)
-            decision.listing = decision.listing or listing_of.get(run.start)
-            if (last := document.line(run.end)) > decision.last:
-                decision.last = last if in_comment else outline.statement(last)[1]
-    by_line: dict[int, list[Mention]] = {}
-    for decision in (each for each in found if not each.in_comment):
-        by_line[decision.first] = decision.mentions
+
+    def run_at(offset: int) -> NameRun | None:
+        index = bisect_right(starts, offset)
+        return runs[index - 1] if index and offset < runs[index - 1].end else None
+
+    run_of = {each.start: run for each in mentions if (run := run_at(each.start))}
+    found = list(_statements(document, mentions, run_of, lists))
+    entries = {start for start, run in run_of.items() if run.delimiter}
+    by_line = {each.first: each.mentions for each in found if not each.in_comment}
     for decision in found:
         decision.by_line = by_line
         decision.titles = list(_titles(decision))
-        mentions = (each for each in decision.mentions if each not in decision.titles[:20])
-        decision.mentions = [
-            each for each in mentions if (each.start in listed or _counts(decision, each))
-        ]
+        others = (each for each in decision.mentions if each not in decision.titles[:_MOST_TITLES])
+        decision.mentions = [e for e in others if e.start in entries or _counts(decision, e)]
     return [decision for decision in found if decision.mentions]
+
+
+def _statements(
+    document: Document, mentions: list[Mention], runs: dict[int, NameRun], lists: list[WrittenList]
+) -> Iterator[Decision]:
+    """One for each statement or list, with all its mentions. `runs` are by a mention's start."""
+    outline = BlockOutline(document)
+    listing_of = {item.start: each for each in lists for item in each.items}
+    latest: dict[bool, Decision] = {}  # in comments, and outside them
+    for mention in mentions:
+        in_comment, line = document.in_comment(mention.start), document.line(mention.start)
+        if (run := runs.get(mention.start)) and in_comment != document.in_comment(run.start):
+            continue  # a remark between the entries
+        decision = latest.get(in_comment)
+        if decision and decision.runs and decision.runs[-1] is run:
+            run = None  # an earlier entry has added it
+        if not decision or line > decision.last or _is_next_list(decision, run):
+            first, last = (line, line) if in_comment else outline.statement(line)
+            first = max(first, min(line, decision.last + 1)) if decision else first
+            decision = latest[in_comment] = Decision(document, outline, first, last, in_comment)
+            yield decision
+        decision.mentions.append(mention)
+        if run:
+            decision.add_run(run, listing_of.get(run.start))
 
 
 def _is_next_list(decision: Decision, run: NameRun | None) -> bool:
     """Whether a second list starts on the line, as in a table's row or a minified file."""
-    if not run or not run.delimiter or not any(each.delimiter for each in decision.runs[-50:]):
+    if not run or not run.delimiter or run.operator in ("||", "&&", "or", "and"):
         return False
-    is_chain = run.delimiter.operator in ("||", "&&", "or", "and")
-    return not is_chain and any(
-        mention.base == item.name for mention in decision.mentions[-50:] for item in run.items[:50]
-    )
+    names = {item.name for item in run.items[:_COMPARED]}
+    has_list = any(each.delimiter for each in decision.runs[-_COMPARED:])
+    return has_list and any(each.base in names for each in decision.mentions[-_COMPARED:])
 
 
 def _titles(decision: Decision) -> Iterator[Mention]:
@@ -263,7 +254,7 @@ def _titles(decision: Decision) -> Iterator[Mention]:
     document, mentions, by_line = decision.document, decision.mentions, decision.by_line
     if decision.is_prose or all(each.form == "architecture" for each in mentions):
         return
-    named = [each for each in mentions[:-1][:20] if _is_assigned(document, each)]
+    named = [each for each in mentions[:-1][:_MOST_TITLES] if _is_assigned(document, each)]
     if decision.line < decision.first:
         named += by_line.get(decision.line, ())
     if re.match(r"\s*#\s*define\b", decision.outline.code(decision.last + 1)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import product
 
 from gfxctl.lists.reading.decisions import Decision
 from gfxctl.lists.text.runs import in_one_array
@@ -17,17 +18,15 @@ def group(decisions: Sequence[Decision]) -> None:
     groups: dict[Hashable, list[Decision]] = {}
     shapes = [_shape(each) for each in decisions]
     # Rows that stand apart are a table only if they are about different GPUs.
-    kinds = Counter(
-        shape for shape, _ in {(s, d.gpus) for s, d in zip(shapes, decisions, strict=True)}
-    )
+    rows = {(shape, each.gpus) for shape, each in zip(shapes, decisions, strict=True)}
+    kinds = Counter(shape for shape, _ in rows)
     for index, (decision, shape) in enumerate(zip(decisions, shapes, strict=True)):
         keys = list(_ties(decision, decisions[index - 1] if index else None))
         if shape is not None and kinds[shape] > 1:
             outline = decision.outline
             above = outline.ancestors(decision.first)
-            keys.append(
-                (shape, next((n for n in above if not _NAMELESS.fullmatch(outline.code(n))), 0))
-            )
+            heading = next((n for n in above if not _NAMELESS.fullmatch(outline.code(n))), 0)
+            keys.append((shape, heading))
         decision.group = next((groups[key] for key in keys if key in groups), [])
         decision.group.append(decision)
         groups.update(dict.fromkeys((*keys, *_offers(decision)), decision.group))
@@ -43,9 +42,7 @@ def _shape(decision: Decision) -> str | None:
 def _offers(decision: Decision) -> Iterator[Hashable]:
     """The keys by which later decisions join this one."""
     yield decision
-    kinds = ["test"] * decision.is_test + ["row"] * decision.is_row
-    for line in range(decision.first, decision.last + 1):
-        yield from ((line, kind) for kind in kinds)
+    yield from product(range(decision.first, decision.last + 1), _kinds(decision))
     if decision.listing:
         yield "variable", decision.listing.label
     if branch := decision.outline.opened_by(decision.first):
@@ -53,6 +50,7 @@ def _offers(decision: Decision) -> Iterator[Hashable]:
 
 
 def _ties(decision: Decision, previous: Decision | None) -> Iterator[Hashable]:
+    """The keys by which this decision joins an earlier one."""
     outline, first, listing = decision.outline, decision.first, decision.listing
     if decision.in_comment:
         yield first - 1, "row"
@@ -71,7 +69,11 @@ def _ties(decision: Decision, previous: Decision | None) -> Iterator[Hashable]:
             yield previous
     above = outline.previous(first)
     if outline.indent(above) == outline.indent(first):
-        if decision.is_test:
-            yield above, "test"
-        if decision.is_row:
-            yield above, "row"
+        yield from product([above], _kinds(decision))
+
+
+def _kinds(decision: Decision) -> Iterator[str]:
+    if decision.is_test:
+        yield "test"
+    if decision.is_row:
+        yield "row"

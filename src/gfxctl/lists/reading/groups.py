@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.reading.decisions import Decision
+from gfxctl.lists.reading.linted_file import LintedFile, SyncedList
 from gfxctl.lists.reading.listings import WrittenList
 
 # build: what one build compiles for. catalogue: all the GPUs that the project accepts or knows, as
@@ -22,12 +23,24 @@ _VARIABLE = re.compile(r"(;|\s+)\$[{(]\w*(?i:target|arch|gpu|gfx)\w*[})]")
 
 @dataclass(eq=False)
 class DecisionGroup:
+    file: LintedFile
     parts: Sequence[Decision]
     facts: Facts
-    in_file: Collection[str]  # the GPUs that any code of its file takes in
-    excused: Collection[str]  # left out on purpose
-    rocm: str | None  # the version that the user or the config gives for it
-    is_written: bool  # by sync
+
+    @cached_property
+    def synced(self) -> SyncedList | None:
+        return next(filter(None, (self.file.synced(part.listing) for part in self.parts)), None)
+
+    @property
+    def rocm(self) -> str | None:
+        """The version that the config or the user gives for it."""
+        return self.synced.rocm if self.synced else self.facts.rocm
+
+    @cached_property
+    def excused(self) -> set[str]:
+        """What it leaves out on purpose."""
+        silenced = (self.file.silenced(part.line, part.last) for part in self.parts)
+        return set(self.synced.left_out if self.synced else ()).union(*silenced)
 
     @property
     def first(self) -> Decision:
@@ -39,24 +52,28 @@ class DecisionGroup:
 
     @cached_property
     def purpose(self) -> GroupPurpose:
-        listing, parts, is_known = self.listing, self.parts, self.facts.names.__contains__
-        if listing and (listing.kind == "prose" or listing.is_example):
-            return "other"
-        if listing and not any(is_known(self.facts.processors(e.name)[0]) for e in listing.items):
-            return "other"
-        if listing and listing.is_exclusion:
-            return "exclusion"
-        if listing and listing.kind == "build":
-            # One GPU, one in each branch of a Makefile, or one for each job of CI is a choice.
-            is_single = all(len(part.gpus) == 1 and not part.extends(parts[0]) for part in parts)
-            is_matrix = self.first.document.is_ci and not listing.is_one_value
-            return "other" if is_single or is_matrix else "build"
+        if self.listing and (purpose := self._purpose_of_list(self.listing)):
+            return purpose
         if self.first.document.is_ci:  # its tests and tables are about the machines that there are
             return "other"
-        if any(part.is_test for part in parts):
+        if any(part.is_test for part in self.parts):
             return "test"
-        is_own = bool(listing and listing.is_projects_own)
+        is_own = bool(self.listing and self.listing.is_projects_own)
         return "catalogue" if len(self.held) > 1 and (self.is_table or is_own) else "other"
+
+    def _purpose_of_list(self, listing: WrittenList) -> GroupPurpose | None:
+        facts, parts = self.facts, self.parts
+        is_real = any(facts.processors(each.name)[0] in facts.names for each in listing.items)
+        if listing.kind == "prose" or listing.is_example or not is_real:
+            return "other"
+        if listing.is_exclusion:
+            return "exclusion"
+        if listing.kind != "build":
+            return None
+        # One GPU, one in each branch of a Makefile, or one for each job of CI is a choice.
+        is_single = all(len(part.gpus) == 1 and not part.extends(parts[0]) for part in parts)
+        is_matrix = listing.document.is_ci and not listing.is_one_value
+        return "other" if is_single or is_matrix else "build"
 
     @cached_property
     def is_table(self) -> bool:
@@ -89,7 +106,7 @@ class DecisionGroup:
     @cached_property
     def has_own_version(self) -> bool:
         """Whether the text ties it to a ROCm version. Which one, lint does not guess."""
-        if self.is_written:
+        if self.synced:
             return False
         pinned = self.first.is_build and self.first.document.pins_rocm
         return pinned or all(part.depends_on_version for part in self.parts)
@@ -101,4 +118,4 @@ class DecisionGroup:
         last = self.parts[-1]
         # Other code of the file may deal with it, and a variable at a list's end may hold it.
         is_open = last.runs and _VARIABLE.match(last.document.text, last.runs[-1].end)
-        return gpu not in self.in_file or not (is_open or self.purpose in ("catalogue", "test"))
+        return gpu not in self.file.gpus or not (is_open or self.purpose in ("catalogue", "test"))

@@ -47,7 +47,7 @@ class IntrinsicUses:
     def behind(self, decision: Decision, new: str, old: str) -> IntrinsicUse | None:
         """One in a branch that `old` takes there, or guarded by a macro that the branch defines."""
         document, answer = decision.document, decision.condition.answer(old)
-        spans = [(decision.first, decision.end)] * (answer is not False)
+        spans = [] if answer is False else [(decision.first, decision.end)]
         last = decision.outline.last_step(decision.first)
         if answer is not True and last and last.first > decision.first:
             spans.append((last.first, last.last))
@@ -56,7 +56,9 @@ class IntrinsicUses:
             keys += ((document, line) for first, end in spans for line in range(first, end + 1))
         return next(filter(None, map(self._indexed(new, old).get, keys)), None) if keys else None
 
-    def open(self, decisions: Iterable[Decision], new: str, old: str) -> Iterator[IntrinsicUse]:
+    def not_guarded_by_gpu(
+        self, decisions: Iterable[Decision], new: str, old: str
+    ) -> Iterator[IntrinsicUse]:
         """Those that no #if about the GPU guards. `decisions` are all of the project's."""
         uses = self._lost(new, old)
         blocks = (e.document.lines(e.first, e.end) for e in decisions if uses and e.is_test)

@@ -1,38 +1,53 @@
-"""One pass over a file, which keeps what the checks look at."""
+"""One file as the checks see it: its lists and decisions, and what is silenced in it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
+from gfxctl.lists.findings import CODES, ListFinding
 from gfxctl.lists.reading.decisions import Decision, decisions_in
 from gfxctl.lists.reading.grouping import group
 from gfxctl.lists.reading.listings import WrittenList, find_lists, is_name_test
 from gfxctl.lists.reading.mentions import Mention, MentionFinder
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import NameToken, find_tokens, runs_of
+from gfxctl.lists.text.runs import runs_of
+from gfxctl.lists.text.tokens import NameToken, find_tokens
 
 _OWN_MACRO = re.compile(r"(?:define\s+|-D)$")
+_SILENCER = re.compile(r"gfxctl: ?ignore\b(?:\[([^\]\n]*)\])?")
+
+
+class SyncedList(NamedTuple):
+    """What the config says about a list that `sync` writes."""
+
+    name: str
+    rocm: str | None
+    left_out: Collection[str]
 
 
 class LintedFile:
-    """A `thorough` one has comments too, and names inside identifiers."""
+    """With `thorough`, names in comments and inside identifiers count too."""
 
-    def __init__(self, document: Document, reader: MentionFinder, thorough: bool) -> None:
+    def __init__(self, document: Document, finder: MentionFinder, thorough: bool) -> None:
         self.document = document
-        self._reader = reader
+        self._finder = finder
         self._thorough = thorough
-        self.all_items = find_tokens(document.text)
-        self.items = [item for item in self.all_items if not document.in_comment(item.start)]
-        self._runs = runs = list(runs_of(document, self.all_items if thorough else self.items))
+        self.ignored: Collection[str] = ()  # the codes and targets that the config silences here
+        self.synced_at: dict[int, SyncedList] = {}  # by the offset where the list starts
+        self._has_silencer = "gfxctl:" in document.text
+        tokens = find_tokens(document.text)
+        self.items = [item for item in tokens if not document.in_comment(item.start)]
+        self._runs = runs = list(runs_of(document, tokens if thorough else self.items))
         if thorough:
             runs = [run for run in runs if not document.in_comment(run.start)]
         self.listings = find_lists(document, runs)
 
     @cached_property
     def mentions(self) -> list[Mention]:
-        return self._reader.mentions(self.document, self._thorough)
+        return self._finder.mentions(self.document, self._thorough)
 
     @cached_property
     def decisions(self) -> list[Decision]:
@@ -40,6 +55,12 @@ class LintedFile:
         group([each for each in found if each.in_comment])
         group([each for each in found if not each.in_comment])
         return found
+
+    @cached_property
+    def gpus(self) -> frozenset[str]:
+        """Those that any of its code takes in."""
+        mentions = (each for decision in self.decisions for each in decision.mentions)
+        return frozenset().union(*{each.gpus for each in mentions if each.form != "digits"})
 
     @property
     def lists(self) -> list[WrittenList]:
@@ -56,3 +77,21 @@ class LintedFile:
         listed = {item.start for listing in self.lists for item in listing.items}
         others = (item for item in self.items if item.start not in listed)
         return [item for item in others if is_name_test(self.document, item)]
+
+    def synced(self, listing: WrittenList | None) -> SyncedList | None:
+        return self.synced_at.get(listing.items[0].start) if listing else None
+
+    def silenced(self, first: int, last: int) -> set[str]:
+        """What the config, those lines, or a comment alone on the line above them silences."""
+        words = set(self.ignored)
+        if self._has_silencer:
+            text, above = self.document.lines(first, last), self.document.row(first - 1)
+            if re.match(r"\W*(rem\s+)?gfxctl:", above, re.IGNORECASE):
+                text = f"{above}\n{text}"
+            for match in _SILENCER.finditer(text):
+                words.update(re.findall(r"[\w-]+", match[1].lower()) if match[1] else CODES)
+        return words
+
+    def silences(self, finding: ListFinding) -> bool:
+        words = self.silenced(*finding.span)
+        return finding.code in words or words.issuperset(finding.targets)

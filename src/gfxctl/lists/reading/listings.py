@@ -10,7 +10,8 @@ from itertools import groupby
 from typing import Literal
 
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import NameRun, NameToken
+from gfxctl.lists.text.runs import NameRun
+from gfxctl.lists.text.tokens import NameToken
 from gfxctl.target import is_processor
 
 # build: what gets compiled. condition: a test of the GPU's name. table: one entry a line, each
@@ -41,8 +42,10 @@ _EXAMPLE = re.compile(
 _OS = re.compile(r"(?i)(windows|win32|win64|msvc)|linux|ubuntu")
 _OS_OR_ELSE = ("win", "msvc", "linux", "ubuntu", "else")
 _FORM_KEYS = ("default", "description", "type", "required")  # of a CI input, below its name
+_BELOW_LABEL = re.compile(rf"""\s*([-\[({{]|["'].*,|({"|".join(_FORM_KEYS)}):.*|)\s*""")
+_LOGICAL_OPERATORS = ("||", "&&", "and", "or", "AND", "OR", "-o", "-or", "|", "\\|")
 _OTHER_ENTRY = re.compile(r"""\s*(\w+: )?["'][^"']*["'],\s*""")
-CLASS = re.compile(r"\[((?:[0-9a-f]|[0-9]-[0-9]){1,12})\]")
+_CLASS = re.compile(r"\[((?:[0-9a-f]|[0-9]-[0-9]){1,12})\]")
 _ADDS = re.compile(r"\+=|APPEND|\b(append|extend|push_back|add|update)\(")
 _LATER_STEP = re.compile(r"\s*(\}\s*|#\s*)?(elif|else ?if|case)\b")
 _COMPARED = re.compile(
@@ -67,8 +70,7 @@ class WrittenList:
         line = document.line(start)
         if not document.before(start).strip() or self.kind == "table":
             for above in range(line - 1, max(line - 6, 0), -1):
-                text = document.lines(above, above)
-                code = text[: document.comment_start(text.rstrip())].rstrip()
+                code = document.without_comment(document.lines(above, above).rstrip()).rstrip()
                 if code and not (_OTHER_ENTRY.fullmatch(code) and "gfx" not in code):
                     return above if code.endswith(("[", "(", "{")) else line
         return line
@@ -84,11 +86,11 @@ class WrittenList:
     @property
     def is_one_value(self) -> bool:
         """Whether one build gets it all. An array's entries may each be a job or a choice."""
-        delimiter = self.run and self.run.delimiter
-        if self.kind != "build" or not delimiter or self.document.language == "cmake":
+        run = self.run
+        if self.kind != "build" or not (run and run.delimiter) or self.document.language == "cmake":
             return self.kind == "build"
-        earlier = self.document.code_before(self.items[0].start)
-        return not (self.items[0].wrap or delimiter.lead.startswith("- ") or earlier.endswith("["))
+        earlier = self.document.code_before(run.start)
+        return not (self.items[0].wrap or run.lead.startswith("- ") or earlier.endswith("["))
 
     @property
     def is_example(self) -> bool:
@@ -122,19 +124,19 @@ class WrittenList:
 
     @cached_property
     def on_windows(self) -> bool:
-        path = self.document.inner
-        lines = self.document.lines(self.line - _HINT_LINES, self.line).lower().split("\n")
-        lines = [line for line in lines if any(map(line.__contains__, _OS_OR_ELSE))]
-        code = [line[: self.document.comment_start(line)] for line in lines]
-        text = "\n".join(
-            (path, *(line for line in code if len({*map(bool, _OS.findall(line))}) < 2))
-        )
-        *_, last = None, *_OS.finditer(text)
-        if not last or path.endswith((".bat", ".cmd", ".ps1")):
-            return path.endswith((".bat", ".cmd", ".ps1"))
+        """Whether it is in a Windows script, or the last system named above it is Windows."""
+        document = self.document
+        if document.inner.endswith((".bat", ".cmd", ".ps1")):
+            return True
+        lines = document.lines(self.line - _HINT_LINES, self.line).lower().split("\n")
+        code = (document.without_comment(e) for e in lines if any(map(e.__contains__, _OS_OR_ELSE)))
+        of_one_os = (line for line in code if len({*map(bool, _OS.findall(line))}) < 2)
+        text = "\n".join((document.inner, *of_one_os))
+        if not (named := _OS.findall(text)):
+            return False
         tested = re.search(r"(?m)^(\s*)if\b.*(?i:linux|windows|win32)", text)
         otherwise = tested and re.search(rf"(?m)^{tested[1]}else\b", text[tested.end() :])
-        return "linux" in tested[0].lower() if tested and otherwise else bool(last[1])
+        return "linux" in tested[0].lower() if tested and otherwise else bool(named[-1])
 
 
 def find_lists(document: Document, runs: Sequence[NameRun]) -> list[WrittenList]:
@@ -175,36 +177,38 @@ def _is_record(document: Document, run: NameRun) -> bool:
     return bool(among_rows or re.match(r", *\w", after))
 
 
-def spelt_by(document: Document, item: NameToken) -> list[str]:
-    """The name, or what a class such as the one in gfx1[12] makes of it."""
-    if item.wrap or not (letters := CLASS.match(document.text, item.end)):
-        return [item.name]
-    if "0-9" in letters[1]:  # any digit, so what stands before it is the whole test
-        return [item.name]
+def _spelt_by_class(document: Document, item: NameToken) -> list[str]:
+    """The names that a class such as the one in gfx94[012] makes. `0-9` only makes a prefix."""
+    if item.wrap or not (letters := _CLASS.match(document.text, item.end)) or "0-9" in letters[1]:
+        return []
     ranges = [(each[0], each[-1]) for each in re.findall(r".-.|.", letters[1])]
     return [item.name + c for c in "0123456789abcdef" if any(a <= c <= b for a, b in ranges)]
 
 
 def _listing(document: Document, run: NameRun) -> WrittenList | None:
     first = run.items[0]
-    if len(names := spelt_by(document, first)) > 1 and all(map(is_processor, names)):
+    if len(names := _spelt_by_class(document, first)) > 1 and all(map(is_processor, names)):
         return WrittenList(document, tuple(first._replace(name=name) for name in names), "pattern")
     before = document.before(run.start)
     if len(run.items) == 1 and not _may_be_list_of_one(document, first, before):
         return None
     label = _label(document, run)
-    kind = _kind(document, run, before, label)
-    listing = WrittenList(document, run.items, kind, label, run)
-    if len(run.items) == 1 and not (
-        (kind == "build" and listing.is_named_as_build and not document.is_test)
-        or (kind == "build" and not before.endswith("=") and listing.extends)
-        or (kind == "collection" and label and _in_brackets(document, first))
-        or (kind == "condition" and label and run.is_macros)
-    ):
-        return None
+    listing = WrittenList(document, run.items, _kind(document, run, before, label), label, run)
+    if len(run.items) == 1:
+        return listing if _is_list_of_one(listing, before) else None
     if len(run.items) > len({item.id for item in run.items}) and _is_column(document, run):
         return WrittenList(document, run.items, "table", label)
     return listing
+
+
+def _is_list_of_one(listing: WrittenList, before: str) -> bool:
+    document, item = listing.document, listing.items[0]
+    if listing.kind == "build":
+        is_default = listing.is_named_as_build and not document.is_test
+        return is_default or (not before.endswith("=") and listing.extends)
+    if listing.kind == "collection":
+        return bool(listing.label) and _in_brackets(document, item)
+    return listing.kind == "condition" and bool(listing.label) and item.wrap == "__"
 
 
 def _is_column(document: Document, run: NameRun) -> bool:
@@ -250,39 +254,43 @@ def _label(document: Document, run: NameRun) -> str:
         if labels:
             return str(labels[-1])
         # After a bracket, a bullet, another entry or a `default:`, the name is further up.
-        if not re.fullmatch(
-            r"""\s*([-\[({]|["'].*,|(default|description|type|required):.*|)\s*""", line
-        ):
+        if not _BELOW_LABEL.fullmatch(line):
             break
     return ""
 
 
 def _kind(document: Document, run: NameRun, before: str, label: str) -> ListKind:
-    operator, lead = (run.delimiter.operator, run.delimiter.lead) if run.delimiter else ("", "")
-    if document.language == "prose" or operator == "/":
+    if document.language == "prose" or run.operator == "/":
         return "prose"
-    if run.is_macros or operator in ("||", "&&", "and", "or", "AND", "OR", "-o", "-or", "|", "\\|"):
+    if run.is_macros or run.operator in _LOGICAL_OPERATORS:
         return "condition"
-    quote = document.open_quote(run.start)
     spaced = " " in document.text[run.start : run.end] and not run.items[0].wrap
-    if quote is not None and _MESSAGE.search(before[quote:]) and " -D" not in before[quote:]:
+    if _EXAMPLE.search(before) or _is_in_message(document, run, before, spaced):
         return "prose"
-    in_sentence = quote is not None and before[quote:].count(" ") > 1 and before.endswith(" ")
-    if _EXAMPLE.search(before) or (in_sentence and operator in (",", ";") and spaced):
-        return "prose"
-    if _TEST.search(document.code_before(run.start)[-40:]) or "case" in lead:
+    if _TEST.search(document.code_before(run.start)[-40:]) or "case" in run.lead:
         return "build" if re.search(r"\bfor \w+ in $", before) else "condition"
-    in_code = document.language in ("python", "c", "braces") and not document.path.endswith("json")
-    one_string = not run.items[0].wrap or len(run.items) == 1
+    return _kind_of_value(document, run, label, spaced)
+
+
+def _is_in_message(document: Document, run: NameRun, before: str, spaced: bool) -> bool:
+    if (quote := document.open_quote(run.start)) is None:
+        return False
+    if _MESSAGE.search(words := before[quote:]) and " -D" not in words:
+        return True
+    return words.count(" ") > 1 and words.endswith(" ") and run.operator in (",", ";") and spaced
+
+
+def _kind_of_value(document: Document, run: NameRun, label: str, spaced: bool) -> ListKind:
+    """For a run that is neither a test nor in a sentence. Mostly its label decides."""
     if _CHOICES.search(label) or _EXCLUSIONS.search(label):
         return "collection"
-    if _COMPILER_VARIABLE.search(label) or operator == ";":
+    if _COMPILER_VARIABLE.search(label) or run.operator == ";":
         return "build"
-    if in_code:
-        if one_string and _BUILD_VARIABLE.search(label) and len(run.items) > 1:
-            return "build"
-        return "collection" if run.items[0].wrap or label else "prose"
-    return "build" if label or lead or not spaced else "prose"
+    if document.language not in ("python", "c", "braces") or document.path.endswith("json"):
+        return "build" if label or run.lead or not spaced else "prose"
+    if not run.items[0].wrap and len(run.items) > 1 and _BUILD_VARIABLE.search(label):
+        return "build"  # one string holds them all
+    return "collection" if run.items[0].wrap or label else "prose"
 
 
 def _tables(document: Document, lone: Sequence[NameToken]) -> Iterator[WrittenList]:

@@ -52,6 +52,10 @@ class Mention(NamedTuple):
     base: str  # the name, prefix, bound or architecture that is written
 
     @property
+    def meaning(self) -> tuple[MentionForm, frozenset[str], str]:
+        return self[2:]
+
+    @property
     def is_exact(self) -> bool:
         return self.form == "name"
 
@@ -71,7 +75,7 @@ class MentionFinder:
         text, of = document.lower, self._facts.design_of
         for match in _ARCHITECTURE.finditer(text) if found or thorough else ():
             start = match.start() - 1
-            name = f"{text[start]}dna{match[1]}{'.5' * bool(match[2])}"
+            name = f"{text[start]}dna{match[1]}{'.5' if match[2] else ''}"
             # RDNA3.5 passes for RDNA3.
             if gpus := frozenset(gpu for gpu in of if of[gpu].startswith(name)):
                 found.append(Mention(start, match.end(), "architecture", gpus, name))
@@ -84,11 +88,10 @@ class MentionFinder:
                 continue
             start, rest = match.span()
             word = _TAIL.match(text, rest, rest + 90)
-            if not (meaning := self._word(word[0] if word else "")):
+            if not (found := self._word(word[0] if word else "")):
                 continue
-            size, form, gpus, base = meaning
-            mention = Mention(start, rest + size, form, gpus, base)
-            if form == "digits":
+            mention = Mention(start, rest + found.end, *found.meaning)
+            if mention.form == "digits":
                 before = text[max(0, start - 80) : start].rpartition("\n")[2]
                 whole = before + text[start : start + 120].partition("\n")[0]
                 if before.endswith("(") or text[rest] == "(" or _EXTRACTS.search(whole):
@@ -96,29 +99,27 @@ class MentionFinder:
             else:
                 yield self._compared(text, mention) if document.language != "prose" else mention
 
-    def _meaning(self, word: str) -> tuple[int, MentionForm, frozenset[str], str] | None:
-        """Of what follows "gfx": how long it is, and what it stands for."""
+    def _meaning(self, word: str) -> Mention | None:
+        """What the text after "gfx" stands for. The offsets are within `word`."""
         facts, match = self._facts, _WORD.match(word)
         assert match
         name = f"gfx{match[0].replace('_', '-')}"
         if name in facts.members and (match["family"] or name.endswith("x")):
-            return match.end(), "family", frozenset(facts.members[name]), name
+            return Mention(0, match.end(), "family", frozenset(facts.members[name]), name)
         for size in (4, 3):
             name = f"gfx{word[:size]}"
             is_whole = len(word) >= size and not word[size : size + 1].isdigit()
             is_unmet = is_processor(name) and not facts.caught_by(name)
             if is_whole and (name in facts.gpus or (is_unmet and not word[size:][:1].isalpha())):
-                return size, "name", frozenset([name]), name
+                return Mention(0, size, "name", frozenset([name]), name)
         digits = re.sub(r"\D", "", match["start"] or "")
         base = f"gfx{digits}"
         if (tail := _PATTERN.match(word, match.end())) and not tail[0].isalnum():
             return self._pattern(base, tail[0], tail.end())
         gpus = facts.caught_by(base) if digits else ()
-        return (match.end(), "prefix", frozenset(gpus), base) if gpus else None
+        return Mention(0, match.end(), "prefix", frozenset(gpus), base) if gpus else None
 
-    def _pattern(
-        self, base: str, tail: str, size: int
-    ) -> tuple[int, MentionForm, frozenset[str], str] | None:
+    def _pattern(self, base: str, tail: str, size: int) -> Mention | None:
         """A regular expression, a glob or a shell's braces."""
         tail = re.sub(r"(?<![\])}(dw])\?", ".", tail.replace("\\\\", "\\"))
         tail = re.sub(r"(?<![\])dw])\{(.*?)\}", lambda m: f"({m[1].replace(',', '|')})", tail)
@@ -131,9 +132,10 @@ class MentionFinder:
         is_open = re.search(r"0-9|\\[dw]|\.", tail)
         if base == "gfx" and is_open and "|" not in tail:
             cuts_letters = whole and all(gpu[-1].isdigit() for gpu in whole) and tail[-1] != "$"
-            return (size, "digits", whole, base) if cuts_letters and "a-" not in tail else None
+            is_faulty = cuts_letters and "a-" not in tail
+            return Mention(0, size, "digits", whole, base) if is_faulty else None
         form: MentionForm = "name" if len(whole) == len(ends) and not is_open else "prefix"
-        return (size, form, frozenset(ends), base) if ends else None
+        return Mention(0, size, form, frozenset(ends), base) if ends else None
 
     def _compared(self, text: str, mention: Mention) -> Mention:
         """As the bound of `>=` and its like, if it is one."""
@@ -151,7 +153,7 @@ class MentionFinder:
             as_text &= text[start] == "g"  # and not a number
         else:
             return mention
-        return mention._replace(form="order", gpus=self._ordered(mention[2:], sign, as_text))
+        return mention._replace(form="order", gpus=self._ordered(mention.meaning, sign, as_text))
 
     def _ordered_by(
         self, bound: tuple[MentionForm, frozenset[str], str], sign: str, as_text: bool

@@ -14,6 +14,7 @@ SIGNS: Mapping[str, Callable[[Any, Any], bool]] = {
     **dict.fromkeys((">", "-gt", "greater"), operator.gt),
     **dict.fromkeys(("<=", "-le", "less_equal"), operator.le),
     **dict.fromkeys(("<", "-lt", "less"), operator.lt),
+    "==": operator.eq,
 }
 
 # By name: a pattern, and how it spells a major, a minor and a stepping. For gfx90a they give
@@ -42,9 +43,8 @@ _RARER_WITNESSES = [
 # things, so they count only before a spelling that is rare.
 _HOLDER = r"gfx(?![_-]?\d)|(?<![a-z])isa(?!b)|gcn_?arch|\[3:\]"
 _LINK = r"[\w.]*\W{0,12}((in|-[egl][qet]|equal)\W+)?$"
-_HOLDERS = {
-    name: f"({_HOLDER}{'|target|arch' * (name in ('hex', 'tuple'))}){_LINK}" for name in _SPELLINGS
-}
+_HOLDERS = dict.fromkeys(_SPELLINGS, f"({_HOLDER}){_LINK}")
+_HOLDERS.update(dict.fromkeys(("hex", "tuple"), f"({_HOLDER}|target|arch){_LINK}"))
 _HOLDER_AFTER = re.compile(r" *([<>]|[=!<>]=) *gfx(?![_-]?\d)")
 _COMPARED = re.compile(r"([=!<>]=|\s[<>]|\bcase|\bin [(\[{][\d, ]*)\s*$")
 _IS_COMPARED = re.compile(r" +[<>]=? +\w")
@@ -53,7 +53,6 @@ _PART = re.compile(
     r"(major|minor|stepping)\w*\W{0,3}? *([=!<>]=|[<>]) *(0x[0-9a-f]+|\d{1,3})\b(?!\.)"
 )
 _SOFTWARE = re.compile("rocm|hip_|clang|gnuc|py|cuda|torch")  # these have versions too
-_EQUALS: Callable[[int, int], bool] = operator.eq
 _PARTS = ("major", "minor", "stepping")
 
 
@@ -87,7 +86,7 @@ class NumberFinder:
     def _witnessed(self, document: Document, thorough: bool) -> Iterator[tuple[int, str | None]]:
         """Numbers beside the name that they spell, or beside a word such as `gfx_version`."""
         text, end = document.lower, -1
-        witnesses = _WITNESSES + _RARER_WITNESSES * thorough
+        witnesses = _WITNESSES + _RARER_WITNESSES if thorough else _WITNESSES
         for offset in sorted(m.start() for each in witnesses for m in each.finditer(text)):
             if offset < end:
                 continue
@@ -108,8 +107,8 @@ class NumberFinder:
     def parts(self, document: Document) -> Iterator[tuple[int, int, frozenset[str], str]]:
         """Tests such as `major == 9 && minor == 4` in a file that names a target, each by itself.
 
-        Each comes with the GPUs that pass it, and a major with its prefix too. Those of `!=` are
-        the GPUs that are equal, as for a name.
+        Each comes with the GPUs that pass it, and a test of the major also with its prefix. `!=`
+        is read as `==`, because the condition round it takes care of negation.
         """
         text, reach = document.lower, 0
         majors = {parts[0] for parts in self._parts.values() if parts[0] >= 9}
@@ -119,6 +118,6 @@ class NumberFinder:
             if index == 0:
                 reach = match.end() + 200 if value in majors and not _SOFTWARE.search(owner) else 0
             if match.start() < reach:
-                holds = SIGNS.get(match[2]) or _EQUALS
+                holds = SIGNS["==" if match[2] == "!=" else match[2]]
                 gpus = (gpu for gpu, parts in self._parts.items() if holds(parts[index], value))
-                yield match.start(3), match.end(), frozenset(gpus), f"gfx{value}" * (not index)
+                yield match.start(3), match.end(), frozenset(gpus), "" if index else f"gfx{value}"

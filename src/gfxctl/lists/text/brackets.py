@@ -1,4 +1,4 @@
-"""The brackets round a place in a file, and the code that follows it. Both look only so far."""
+"""The brackets round a place in a file, and the code that follows that place."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gfxctl.lists.text.document import CONDITIONAL, Document
 
-_SIGHT = 4000  # characters
+_SIGHT = 4000  # characters that are searched in each direction, which keeps the time linear
 _STRING = re.compile(r""""(?:[^"\\]|\\.)*"|(?<![^\WbfrBFR])'(?:[^'\\]|\\.)*'""")
 _BRACKETS = re.compile(r"[()\[\]{}]")
 _INNER_COMMENT = re.compile(r"/\*.*?\*/")
@@ -33,7 +33,7 @@ def code_in(document: Document, line: str) -> str:
     """The line less its comment. A line of the preprocessor's conditions is no code."""
     if document.language == "c" and CONDITIONAL.match(line):
         return ""
-    return line[: document.comment_start(line)]
+    return document.without_comment(line)
 
 
 def enclosing(document: Document, offset: int) -> Bracket | None:
@@ -48,7 +48,7 @@ def enclosing(document: Document, offset: int) -> Bracket | None:
                 depth += 1 if match[0] in ")]}" else -1
                 if depth < 0:
                     at = start + match.start()
-                    spaced = " " * text[at - 1 : at].isspace()
+                    spaced = " " if text[at - 1 : at].isspace() else ""
                     return Bracket(at, match[0], document.code_before(at)[-200:] + spaced)
         end = start - 1
     return None
@@ -56,9 +56,8 @@ def enclosing(document: Document, offset: int) -> Bracket | None:
 
 def code_after(document: Document, offset: int) -> str:
     """The rest of the line, or else the next line that has code."""
-    before = document.before(offset)
     first, *others = document.text[offset : offset + _SIGHT].split("\n")
-    rest = (before + first)[len(before) : document.comment_start(before + first)]
+    rest = document.code_from(offset, first)
     for line in (rest, *others):
         code = line if line is rest else code_in(document, line)
         if code := _INNER_COMMENT.sub("", code).strip(" \t\r\\"):

@@ -1,4 +1,4 @@
-"""The text files of a checkout that mention a gfx target. Git says which files are ignored."""
+"""The text files of a checkout, without those that git ignores."""
 
 from __future__ import annotations
 
@@ -76,13 +76,8 @@ def _git_files(folder: str) -> list[str]:
     return [os.fsdecode(name) for name in done.stdout.split(b"\0") if name]
 
 
-def read_text(path: str | Path) -> str | None:
-    data = read_bytes(path)
-    return None if data is None else decoded(data)
-
-
 def read_bytes(path: str | Path) -> bytes | None:
-    """None for what is no text file, a link too."""
+    """None for a binary file, a link, or anything else that is no text file."""
     try:
         status = os.lstat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -103,6 +98,11 @@ def read_bytes(path: str | Path) -> bytes | None:
         return None
     except OSError as error:
         raise Unreadable(f"cannot be read: {error.strerror}") from None
+    return _if_text(data)
+
+
+def _if_text(data: bytes) -> bytes | None:
+    """It raises if the bytes name a target in a form that would be read wrongly."""
     if b"\0" in data[:_HEAD]:
         if b"g\0f\0x\0" in data:
             raise Unreadable("is UTF-16; save it as UTF-8")

@@ -10,6 +10,8 @@ from functools import cached_property
 from itertools import accumulate, count
 from operator import add
 
+from gfxctl.lists.text.tokens import PackedTokens
+
 # How far along a line we look. It keeps the time for a minified file linear.
 REACH = 400
 _SLICE = 2048  # characters. Only the slices that are asked about are split into lines.
@@ -77,7 +79,7 @@ def is_quoted_code(path: str) -> bool:
 
 
 class Document:
-    """`path` is the one to show. `inner` is its part inside the project, which may say more."""
+    """`path` is shown to the user. `inner`, the path within the project, marks tests and docs."""
 
     def __init__(self, path: str, text: str, inner: str | None = None) -> None:
         self.path = path
@@ -116,8 +118,8 @@ class Document:
         return (text if text.isascii() else text.encode("ascii", "replace").decode()).lower()
 
     @cached_property
-    def addresses_us(self) -> bool:
-        return "gfxctl:" in self.text
+    def tokens(self) -> PackedTokens:
+        return PackedTokens(self.text)
 
     @cached_property
     def _breaks_before(self) -> Sequence[int]:
@@ -132,6 +134,9 @@ class Document:
     def line(self, offset: int) -> int:
         index = min(offset, len(self.text)) // _SLICE
         return self._breaks_before[index] + self.text.count("\n", index * _SLICE, offset) + 1
+
+    def place(self, offset: int) -> str:
+        return f"{self.path}:{self.line(offset)}"
 
     def offset(self, line: int) -> int:
         """Where that line starts, or past the last line, where the text ends."""
@@ -170,7 +175,18 @@ class Document:
         lines = self.text[max(0, offset - 600) : offset].split("\n")[-12:]
         if self.language == "c":
             lines = [line for line in lines[:-1] if not CONDITIONAL.match(line)] + lines[-1:]
-        return "\n".join(line[: self.comment_start(line)] for line in lines).rstrip()
+        return "\n".join(map(self.without_comment, lines)).rstrip()
+
+    def code_from(self, offset: int, rest: str) -> str:
+        """`rest`, which starts at `offset`, less a comment. Its line may have opened a string."""
+        before = self.before(offset)
+        return self.without_comment(before + rest)[len(before) :]
+
+    def without_comment(self, line: str) -> str:
+        return line[: self.comment_start(line)]
+
+    def has_code(self, line: str) -> bool:
+        return bool(self.without_comment(line).strip())
 
     def comment_start(self, line: str) -> int:
         """Where a comment that runs to the end of `line` starts, or the line's length."""
@@ -226,7 +242,7 @@ class Document:
         return edges
 
     def _may_open(self, start: int, before: str) -> bool:
-        """`build/*.so` opens none, although its string may have begun some lines above."""
+        """Whether a comment can open here: not in a string, a comment or a glob like `a/*.so`."""
         if self.comment_start(before) < len(before):
             return False
         is_glob = self.text[start] == "/" and before[-1] not in " \t;,({\ufeff"

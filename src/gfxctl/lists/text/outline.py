@@ -50,7 +50,7 @@ class BlockOutline:
         if (code := self._code.get(line)) is None:
             document = self._document
             code = document.row(line).rstrip()
-            code = code and code[: document.comment_start(code)].rstrip()
+            code = code and document.without_comment(code).rstrip()
             if code and document.in_block_comment(document.offset(line) + len(code) - 1):
                 code = ""
             self._code[line] = code
@@ -186,7 +186,6 @@ class BlockOutline:
                 stack.append(len(spans) - 1)
         branches: list[BranchLines] = []
         for first, last, ladder, outer in spans:
-            branches.append(
-                BranchLines(first, last, ladder, branches[outer] if outer >= 0 else None)
-            )
+            parent = branches[outer] if outer >= 0 else None
+            branches.append(BranchLines(first, last, ladder, parent))
         return [each.first for each in branches], branches

@@ -9,11 +9,9 @@ from typing import NamedTuple
 
 from gfxctl.errors import EXIT_CANNOT_TELL, EXIT_NO, EXIT_YES, Notice
 from gfxctl.lists.checks.gates import FeatureGates
-from gfxctl.lists.checks.plain import Settings, check_files
+from gfxctl.lists.checks.plain import check_files
 from gfxctl.lists.findings import ListFinding, folded
-from gfxctl.lists.reading.intrinsics import IntrinsicUses
 from gfxctl.lists.reading.listings import ListKind
-from gfxctl.lists.reading.mentions import MentionFinder
 from gfxctl.reports.lint.baseline import read_baseline, without_known
 from gfxctl.reports.lint.facts import facts_of
 from gfxctl.reports.lint.project import LintedProject, PassedOver
@@ -100,15 +98,14 @@ def lint(inquiry: Inquiry, request: LintOptions) -> Lint:
     stated = inquiry.versions.rocm.origin in ("flag", "environment", "config")
     rocm = str(inquiry.version("rocm")) if stated else None
     facts = facts_of(inquiry.catalog, rocm, [each for each in (new, old) if each])
-    project = LintedProject(
-        inquiry, request.paths or ["."], MentionFinder(facts), bool(new or old), request.baseline
-    )
-    gates = FeatureGates(IntrinsicUses(project.sources, facts), facts, project.root.name, rocm)
+    paths = request.paths or ["."]
+    project = LintedProject(inquiry, paths, facts, bool(new or old), request.baseline)
+    gates = FeatureGates(project.sources, facts, project.root.name)
     porting = None
     if new or old:
-        porting, found = port(project, gates, new, old, request.fix, inquiry.warn)
+        porting, found = port(project, gates, (new, old), request.fix, inquiry.warn)
     else:
-        found = check_files(project.files, gates, Settings(rocm, project.intent, project.ignored))
+        found = check_files(project.current_files, gates)
     fresh = without_known(found, known) if known else found
     findings = fresh if porting else folded(fresh)
     lists = tuple(
@@ -117,7 +114,7 @@ def lint(inquiry: Inquiry, request: LintOptions) -> Lint:
             listing.line,
             tuple(item.shown for item in listing.items),
             listing.kind,
-            intent.name if (intent := project.intent(listing)) else None,
+            synced.name if (synced := file.synced(listing)) else None,
         )
         for file in project.files
         for listing in file.lists
@@ -131,7 +128,7 @@ def lint(inquiry: Inquiry, request: LintOptions) -> Lint:
     if request.draft:
         from gfxctl.reports.lint.draft import draft_of
 
-        text = draft_of(project, facts, inquiry, rocm, request.everything)
+        text = draft_of(project, facts, inquiry.inputs.config, request.everything)
     return Lint(
         lists,
         tests,

@@ -21,9 +21,9 @@ from gfxctl.lists.reading.linted_file import LintedFile
 from gfxctl.lists.reading.listings import WrittenList
 from gfxctl.lists.text.outline import BlockOutline
 from gfxctl.reports.lint.project import LintedProject
+from gfxctl.run.config.keys import Config
 from gfxctl.run.config.list_config import is_free_name
 from gfxctl.run.config.reading import FILE_NAME, PYPROJECT
-from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.sifting import sift
 from gfxctl.target import processor_of
 from gfxctl.verdicts.names import TargetNames
@@ -39,81 +39,92 @@ _MOST_LISTS = 500  # in one file; finding the text before each takes a pass over
 
 class _Adopted(NamedTuple):
     listing: WrittenList
+    path: str  # from the config's folder
     after: str
     skip: int
 
 
-class _Left(NamedTuple):
-    why: str
-    place: str
-
-
-def draft_of(
-    project: LintedProject, facts: Facts, inquiry: Inquiry, rocm: str | None, everything: bool
-) -> str:
+def draft_of(project: LintedProject, facts: Facts, config: Config, everything: bool) -> str:
     """Only the lists that the config does not write yet, each complete in itself."""
-    config, catalog = inquiry.inputs.config, inquiry.catalog
-    found = [each for file in project.files for each in file.lists if not project.intent(each)]
-    builds = {_likeness(each) for each in found if _is_build(each)}
-    wanted = {
-        each
-        for each in found
-        if everything or _is_build(each) or (_is_copy(each) and _likeness(each) in builds)
-    }
-    considered = [e for file in project.files for e in _considered(file, wanted, project, catalog)]
-    adopted = [each for each in considered if isinstance(each, _Adopted)]
-    left: dict[str, list[str]] = {}
-    for why, place in (each for each in considered if isinstance(each, _Left)):
-        left.setdefault(why, []).append(place)
-    separators = {
-        listing.label: delimiter.operator or " "
-        for listing, _, _ in adopted
-        if listing.kind == "build" and listing.label and not listing.items[0].wrap
-        if listing.run and (delimiter := listing.run.delimiter) and not delimiter.lead
-    }
-    copies: dict[Hashable, list[_Adopted]] = {}
-    for each in sorted(adopted, key=lambda each: _KINDS.index(each.listing.kind)):
-        copies.setdefault(_likeness(each.listing), []).append(each)
-
-    prefix = "tool.gfxctl." if config.path and config.path.name == PYPROJECT else ""
-    lines = [
-        f"# For {config.path.name if config.path else FILE_NAME}. Keep the lists that you want "
-        "`gfxctl sync` to write."
-    ]
-    if not adopted:
-        lines = ["# There is no build list that the config does not write yet."]
-    elif not rocm:
-        lines.append("# Each `rocm` is the newest. Put there the oldest ROCm that uses the list.")
-    taken = dict.fromkeys(config.lists, 1)
-    for places in copies.values():
-        first = places[0].listing
-        name = _name(first, taken, catalog, facts)
-        version = rocm or facts.newest
-        windows = _is_build(first) and all(each.listing.on_windows for each in places)
-        os: Os = "windows" if windows else config.versions.os or "linux"
-        targets = _targets(places, catalog)
-        lines += ["", f"[{prefix}lists.{name}]", *_array("targets", targets)]
-        if keep := _doubted(targets, version, os, catalog):
-            lines += [
-                f"# The data would drop or doubt these at ROCm {version}.",
-                *_array("keep", keep),
-            ]
-        lines += [
-            f"rocm = {_toml(version)}",
-            *[f"os = {_toml(os)}"] * (os != (config.versions.os or "linux")),
-            "in = [",
-        ]
-        lines += (_place(e, project.from_root[e.listing.document.path], separators) for e in places)
-        lines.append("]")
-    lines += [""] * bool(left or len(found) > len(wanted))
-    for why, where in left.items():
+    found = [each for file in project.files for each in file.lists if not file.synced(each)]
+    wanted = set(found) if everything else _builds_and_copies(found)
+    draft = _Draft(facts, config)
+    for file in project.files:
+        draft.consider(file, project.from_root[file.document.path], wanted)
+    remarks = []
+    for why, where in draft.left.items():
         remark = f"Not adopted, because {why}: {some([ascii(each)[1:-1] for each in where], 3)}."
-        lines += _wrapped(remark, "# ")
+        remarks += _wrapped(remark, "# ")
     if others := len(found) - len(wanted):
-        lines.append(
-            f"# --all would consider {counted(others, 'more list')}: tests, docs and the like."
-        )
-    return "\n".join(lines) + "\n"
+        more = counted(others, "more list")
+        remarks.append(f"# --all would consider {more}: tests, docs and the like.")
+    blocks = (draft.heading(), *draft.tables(), remarks)
+    return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
+
+
+class _Draft:
+    def __init__(self, facts: Facts, config: Config) -> None:
+        self._facts, self._config, self._catalog = facts, config, facts.catalog
+        self._families = families_in(facts.catalog)
+        self._adopted: list[_Adopted] = []
+        self.left: dict[str, list[str]] = {}  # the places that are not adopted, by the reason
+
+    def consider(self, file: LintedFile, path: str, wanted: Collection[WrittenList]) -> None:
+        """Adopt each wanted list with the text that finds it, or note why it is left alone."""
+        if sum(each in wanted for each in file.lists) > _MOST_LISTS:
+            self.left.setdefault(f"the file has more than {_MOST_LISTS} lists", []).append(path)
+            return
+        floor, previous = 0, None
+        for listing in file.lists:
+            if file.synced(listing):
+                floor = listing.items[-1].end
+            if listing not in wanted:
+                continue
+            why = _unfit(listing, path, self._families)
+            if not why and (found := _anchored(listing, path, floor, previous)):
+                floor, previous = listing.items[-1].end, found
+                self._adopted.append(found)
+            else:
+                why = why or "no text between it and the list before it occurs just once"
+                self.left.setdefault(why, []).append(f"{path}:{listing.line}")
+
+    def heading(self) -> list[str]:
+        if not self._adopted:
+            return ["# There is no build list that the config does not write yet."]
+        name = self._config.path.name if self._config.path else FILE_NAME
+        lines = [f"# For {name}. Keep the lists that you want `gfxctl sync` to write."]
+        note = "# Each `rocm` is the newest. Put there the oldest ROCm that uses the list."
+        return lines if self._facts.rocm else [*lines, note]
+
+    def tables(self) -> Iterator[list[str]]:
+        """One for each list and its copies."""
+        config, separators = self._config, _separators(self._adopted)
+        prefix = "tool.gfxctl." if config.path and config.path.name == PYPROJECT else ""
+        copies: dict[Hashable, list[_Adopted]] = {}
+        for each in sorted(self._adopted, key=lambda each: _KINDS.index(each.listing.kind)):
+            copies.setdefault(_likeness(each.listing), []).append(each)
+        taken = dict.fromkeys(config.lists, 1)
+        for places in copies.values():
+            header = f"[{prefix}lists.{_name(places[0].listing, taken, self._facts)}]"
+            rows = (_place(each, separators) for each in places)
+            yield [header, *self._keys([each.listing for each in places]), "in = [", *rows, "]"]
+
+    def _keys(self, copies: Sequence[WrittenList]) -> Iterator[str]:
+        version, usual = self._facts.rocm or self._facts.newest, self._config.versions.os or "linux"
+        os: Os = "windows" if _is_build(copies[0]) and all(e.on_windows for e in copies) else usual
+        targets = _targets(copies, self._catalog)
+        yield from _array("targets", targets)
+        if keep := _doubted(targets, version, os, self._catalog):
+            yield f"# The data would drop or doubt these at ROCm {version}."
+            yield from _array("keep", keep)
+        yield f"rocm = {_toml(version)}"
+        if os != usual:
+            yield f"os = {_toml(os)}"
+
+
+def _builds_and_copies(lists: Sequence[WrittenList]) -> set[WrittenList]:
+    builds = {_likeness(each) for each in lists if _is_build(each)}
+    return {each for each in lists if _is_copy(each) and _likeness(each) in builds}
 
 
 def _is_build(listing: WrittenList) -> bool:
@@ -132,35 +143,19 @@ def _is_copy(listing: WrittenList) -> bool:
     )
 
 
-def _considered(
-    file: LintedFile, wanted: Collection[WrittenList], project: LintedProject, catalog: Catalog
-) -> Iterator[_Adopted | _Left]:
-    """Each list with the text that finds it, or else with the reason why it is left alone."""
-    document, families, floor = file.document, families_in(catalog), 0
-    items, path, previous = file.all_items, project.from_root[document.path], None
-    if sum(each in wanted for each in file.lists) > _MOST_LISTS:
-        yield _Left(f"the file has more than {_MOST_LISTS} lists", path)
-        return
-    for listing in file.lists:
-        if project.intent(listing):
-            floor = listing.items[-1].end
-        if listing not in wanted:
-            continue
-        why = _unfit(listing, path, families)
-        found = None
-        if not why and listing.run:
-            after = anchor_of(document, items, listing.run, floor)
-            line = document.line(listing.run.start)
-            if after:
-                found = _Adopted(listing, after, 0)
-            elif previous and previous.listing.last_line == line:
-                # The second list of a table's row has only the first to go by.
-                next_one = _Adopted(listing, previous.after, previous.skip + 1)
-                found = next_one if accepts(document, items, listing.run, *next_one[1:]) else None
-        if found:
-            floor, previous = listing.items[-1].end, found
-        why = why or "no text between it and the list before it occurs just once"
-        yield found or _Left(why, f"{path}:{listing.line}")
+def _anchored(
+    listing: WrittenList, path: str, floor: int, last: _Adopted | None
+) -> _Adopted | None:
+    """The list with text from `floor` on that finds it. `last` is the one adopted before it."""
+    document, run = listing.document, listing.run
+    assert run
+    if after := anchor_of(document, run, floor):
+        return _Adopted(listing, path, after, 0)
+    # The second list of a table's row has only the first to go by.
+    if last and last.listing.last_line == document.line(run.start):
+        found = _Adopted(listing, path, last.after, last.skip + 1)
+        return found if accepts(document, run, found.after, found.skip) else None
+    return None
 
 
 def _unfit(listing: WrittenList, path: str, families: Collection[str]) -> str | None:
@@ -182,15 +177,23 @@ def _unfit(listing: WrittenList, path: str, families: Collection[str]) -> str | 
     return None
 
 
-def _place(adopted: _Adopted, path: str, separators: Mapping[str, str]) -> str:
-    listing, after, skip = adopted
-    keys = [f"file = {_toml(path)}", f"after = {_toml(after)}", *[f"skip = {skip}"] * bool(skip)]
+def _separators(adopted: Sequence[_Adopted]) -> dict[str, str]:
+    """By the name of a build variable, what parts the targets in its value."""
+    return {
+        listing.label: run.operator or " "
+        for listing in (each.listing for each in adopted)
+        if listing.kind == "build" and listing.label and not listing.items[0].wrap
+        if (run := listing.run) and run.delimiter and not run.lead
+    }
+
+
+def _place(adopted: _Adopted, separators: Mapping[str, str]) -> str:
+    listing, path, after, skip = adopted
+    keys = [f"file = {_toml(path)}", f"after = {_toml(after)}"]
+    if skip:
+        keys.append(f"skip = {skip}")
     # A lone target shows no separator, but another list of its name may.
-    if (
-        len(listing.items) == 1
-        and (separator := separators.get(listing.label))
-        and separator != ";"
-    ):
+    if len(listing.items) == 1 and (separator := separators.get(listing.label, ";")) != ";":
         keys.append(f"separator = {_toml(separator)}")
     return f"  {{ {', '.join(keys)} }},"
 
@@ -205,8 +208,8 @@ def _likeness(listing: WrittenList) -> Hashable:
     return names, listing.on_windows
 
 
-def _name(listing: WrittenList, taken: dict[str, int], catalog: Catalog, facts: Facts) -> str:
-    """Its variable's, with the file's where that says too little or is taken.
+def _name(listing: WrittenList, taken: dict[str, int], facts: Facts) -> str:
+    """The name of its variable, with that of its file if that says too little or is taken.
 
     `taken` has, for each name in use, the last number that was put after it.
     """
@@ -223,12 +226,13 @@ def _name(listing: WrittenList, taken: dict[str, int], catalog: Catalog, facts: 
         outline = BlockOutline(listing.document)
         label = slug(outline.code(outline.parent(outline.parent(listing.line)))) or label
     designs = {facts.design_of.get(item.name, "") for item in listing.items}
-    design, windows = slug(designs.pop()) * (not designs), "windows" * listing.on_windows
+    design = slug(designs.pop()) if len(designs) == 1 else ""
+    windows = "windows" if listing.on_windows else ""
     for words in ([label, design], [file, label, design]):
         base = "-".join(dict.fromkeys("-".join(filter(None, (*words, windows))).split("-")))
         if re.search(r"arch|target|gpu|gfx|famil", base) and base not in taken:
             break
-    base = base if is_free_name(base, catalog) else f"our-{base}"
+    base = base if is_free_name(base, facts.catalog) else f"our-{base}"
     name = base
     while name in taken:
         taken[base] += 1
@@ -237,13 +241,12 @@ def _name(listing: WrittenList, taken: dict[str, int], catalog: Catalog, facts: 
     return name
 
 
-def _targets(places: Sequence[_Adopted], catalog: Catalog) -> list[str]:
+def _targets(copies: Sequence[WrittenList], catalog: Catalog) -> list[str]:
     """With their suffixes, if all copies have the same ones and clang takes them."""
-    items = places[0].listing.items
-    spelt = list(dict.fromkeys(item.shown for item in items))
+    spelt = list(dict.fromkeys(item.shown for item in copies[0].items))
     try:
         TargetNames(catalog, {}).build_list(spelt)
-        if all({item.shown for item in each.listing.items} == {*spelt} for each in places):
+        if all({item.shown for item in each.items} == {*spelt} for each in copies):
             return spelt
     except InputError:
         pass

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
 from gfxctl.errors import InputError, Notice, Warn
 from gfxctl.lists.checks.advice import on_adding, on_retiring
 from gfxctl.lists.checks.gates import FeatureGates
-from gfxctl.lists.checks.porting import is_named_for, nearest, places_to_add, places_to_retire
+from gfxctl.lists.checks.porting import nearest, places_to_add, places_to_retire
 from gfxctl.lists.editing.edits import Edit, Refusal, edited
-from gfxctl.lists.facts import is_chip
-from gfxctl.lists.findings import ListFinding, Repeat, is_silenced, silenced
+from gfxctl.lists.facts import Facts, is_chip
+from gfxctl.lists.findings import (
+    Complaint,
+    LintCode,
+    ListFinding,
+    Repeat,
+    folded_by_text,
+    warning_on,
+)
+from gfxctl.lists.reading.decisions import Decision
 from gfxctl.lists.reading.intrinsics import IntrinsicUse
 from gfxctl.lists.reading.linted_file import LintedFile
 from gfxctl.lists.text.checkout import encoded
@@ -25,11 +34,10 @@ from gfxctl.run.writing import FileWrite, write_all
 from gfxctl.verdicts.names import TargetNames
 from gfxctl.wording import quoted, some
 
+GpuPair = tuple[str | None, str | None]  # the new GPU and the old one, as far as they were given
 
-def gpus_of(
-    inquiry: Inquiry, add: str | None, like: str | None, retire: str | None
-) -> tuple[str | None, str | None]:
-    """The new GPU and the old one, as far as they were given."""
+
+def gpus_of(inquiry: Inquiry, add: str | None, like: str | None, retire: str | None) -> GpuPair:
     given = {"--add": add, "--like": like, "--retire": retire}
     new, model, old = (None if t is None else _one_gpu(inquiry, o, t) for o, t in given.items())
     if new and new == model:
@@ -52,29 +60,18 @@ def _one_gpu(inquiry: Inquiry, option: str, text: str) -> str:
 
 
 def port(
-    project: LintedProject,
-    gates: FeatureGates,
-    new: str | None,
-    old: str | None,
-    fix: bool,
-    warn: Warn,
+    project: LintedProject, gates: FeatureGates, gpus: GpuPair, fix: bool, warn: Warn
 ) -> tuple[Porting, list[ListFinding]]:
-    files = [file for file in project.files if not file.document.is_history]
-    decisions = [each for file in files for each in file.decisions]
-    is_chosen = old is None
-    if not (old := old or (new and nearest(new, decisions, gates.facts))):
-        message = f"This project names no GPU that {new} could be compared with."
-        raise InputError("no-like", message, "Name one with --like.")
-    if new and not any(old in each.gpus for each in decisions):
-        message = f"Nothing here is about {old}, so there is little to compare {new} with."
-        warn(Notice("no-like", message, "Leave --like off to take the nearest GPU that is named."))
-    lost = _of_uses(gates.uses.open(decisions, new, old), project, new, old) if new else {}
-    findings, changes = [], []
-    for file in files:
+    decisions = [each for file in project.current_files for each in file.decisions]
+    new, old = gpus[0], _model(gpus, decisions, gates.facts, warn)
+    lost = _of_uses(project, gates, decisions, new, old) if new else {}
+    findings, writes = [], []
+    for file in project.current_files:
         document = file.document
-        found = list(_advised(file, project, gates, new, old))
-        found += [(lost[document], None)] if document in lost else []
-        found = [each for each in found if not is_silenced(each[0], document, project.ignored)]
+        found = list(_advised(file, document.path in project.vendored, gates, new, old))
+        if document in lost:
+            found.append((lost[document], None))
+        found = [each for each in found if not file.silences(each[0])]
         own = sorted((finding for finding, _ in found), key=lambda finding: finding.line)
         edits, original = [edit for _, edit in found if edit], project.original(document)
         try:
@@ -83,88 +80,75 @@ def port(
             own, text = [replace(each, edit="manual") for each in own], None
         if fix and text:
             path = project.root / project.from_root[document.path]
-            changes.append(FileWrite(path, encoded(original.text), encoded(text)))
+            writes.append(FileWrite(path, encoded(original.text), encoded(text)))
             own = _after(own, edits, document)
         findings += own
-    write_all(changes, "Make the file writable, or add it to `exclude` under [lint].")
-    paths = (path for path, inner in project.from_root.items() if is_named_for(inner.lower(), old))
-    return Porting(new, old, is_chosen, tuple(paths)), list(_with_tests_folded(findings))
+    write_all(writes, "Make the file writable, or add it to `exclude` under [lint].")
+    named = re.compile(rf"{old}(?!\d)")
+    paths = (path for path, inner in project.from_root.items() if named.search(inner.lower()))
+    return Porting(new, old, gpus[1] is None, tuple(paths)), [*folded_by_text(findings)]
 
 
-def _with_tests_folded(findings: Sequence[ListFinding]) -> Iterator[ListFinding]:
-    """A test suite may choose its GPUs by the same line in a hundred files."""
-    alike: dict[object, list[ListFinding]] = {}
-    for number, each in enumerate(findings):
-        alike.setdefault(each.source.strip() if each.is_habit else number, []).append(each)
-    for first, *others in alike.values():
-        also = (repeat for e in others for repeat in (Repeat(e.path, e.line), *e.also))
-        yield replace(first, also=(*first.also, *also))
+def _model(gpus: GpuPair, decisions: Sequence[Decision], facts: Facts, warn: Warn) -> str:
+    """The old GPU. Without --like it is the one in the project that the new one is most like."""
+    new, old = gpus
+    if not (old := old or (new and nearest(new, decisions, facts))):
+        message = f"This project names no GPU that {new} could be compared with."
+        raise InputError("no-like", message, "Name one with --like.")
+    if new and not any(old in each.gpus for each in decisions):
+        message = f"Nothing here is about {old}, so there is little to compare {new} with."
+        warn(Notice("no-like", message, "Leave --like off to take the nearest GPU that is named."))
+    return old
 
 
 def _advised(
-    file: LintedFile, project: LintedProject, gates: FeatureGates, new: str | None, old: str
+    file: LintedFile, is_vendored: bool, gates: FeatureGates, new: str | None, old: str
 ) -> Iterator[tuple[ListFinding, Edit | None]]:
     for place in places_to_add(file, new, old, gates) if new else places_to_retire(file, old):
-        decision = place.decision
-        intent = project.intent(decision.listing) if decision.listing else None
-        if intent and new in intent.left_out:
+        decision, synced = place.decision, file.synced(place.decision.listing)
+        if (synced and new in synced.left_out) or (is_vendored and old not in decision.named):
             continue
-        is_vendored = file.document.path in project.vendored
-        if is_vendored and old not in decision.named:
-            continue
-        name = intent.name if intent else None
         if new:
-            message, step, edit = on_adding(place, new, old, gates, name)
-            found = decision.finding("treats-differently", [new], message, step)
+            message, fix, edit = on_adding(place, new, old, gates, synced)
         else:
-            message, step, edit = on_retiring(place, old, gates.facts, name)
-            found = decision.finding("names-retired", [old], message, step)
+            message, fix, edit = on_retiring(decision, old, gates.facts, synced)
         if is_vendored:
-            edit = None
-            found = replace(found, fix="Change it only if this code is the project's own.")
+            fix, edit = "Change it only if this code is the project's own.", None
+        code: LintCode = "treats-differently" if new else "names-retired"
         listed = replace(
-            found,
+            decision.finding(code, [new or old], Complaint(message, fix)),
             is_habit=file.document.is_test and old not in decision.named,
             line=place.line,
             end_line=max(place.end_line, place.last_repeat),
             edit="possible" if edit else "manual",
-            also=tuple(Repeat(found.path, line) for line in place.also),
+            also=tuple(Repeat(file.document.path, line) for line in place.also),
             source=file.document.lines(place.line, place.line),
         )
         yield listed, edit
 
 
 def _of_uses(
-    uses: Iterable[IntrinsicUse], project: LintedProject, new: str, old: str
+    project: LintedProject, gates: FeatureGates, decisions: list[Decision], new: str, old: str
 ) -> dict[Document, ListFinding]:
     """Uses of one builtin, or in one file, make one finding, in the file that has the first."""
-    groups: dict[object, list[IntrinsicUse]] = {}
-    for use in uses:
-        words = {*silenced(use.document, use.line, use.line), *project.ignored(use.document.path)}
-        if (
-            words.isdisjoint(("treats-differently", new))
-            and use.document.path not in project.vendored
-        ):
-            group = groups.get(use.name) or groups.setdefault(use.document, [])
-            groups.setdefault(use.name, group).append(use)
+    files = {file.document: file for file in project.files}
+    by_file: dict[Document, list[IntrinsicUse]] = {}
+    first_file: dict[str, Document] = {}
+    for use in gates.uses.not_guarded_by_gpu(decisions, new, old):
+        words = files[use.document].silenced(use.line, use.line)
+        if not words & {"treats-differently", new} and use.document.path not in project.vendored:
+            by_file.setdefault(first_file.setdefault(use.name, use.document), []).append(use)
     found = {}
-    for document, group in groups.items():
-        if isinstance(document, Document):
-            names = some([*dict.fromkeys(use.name for use in group)], 3)
-            first, *also = dict.fromkeys(Repeat(use.document.path, use.line) for use in group)
-            found[document] = ListFinding(
-                "treats-differently",
-                "warning",
-                f"This uses {names}, which {old} has and {new} lacks.",
-                first.path,
-                first.line,
-                (new,),
-                f"Give {new} a case of its own; `gfxctl scan --targets {new}` says more.",
-                max(use.line for use in group if use.document is document),
-                "manual",
-                tuple(also),
-                source=document.lines(first.line, first.line),
-            )
+    for document, group in by_file.items():
+        names = some([*dict.fromkeys(use.name for use in group)], 3)
+        first, *also = dict.fromkeys(Repeat(use.document.path, use.line) for use in group)
+        message = f"This uses {names}, which {old} has and {new} lacks."
+        fix = f"Give {new} a case of its own; `gfxctl scan --targets {new}` says more."
+        span = first.line, max(use.line for use in group if use.document is document)
+        warning = warning_on(document, span, "treats-differently", [new], Complaint(message, fix))
+        source = document.lines(first.line, first.line)
+        # Each use was silenced by itself, so the finding has no lines of its own for that.
+        found[document] = replace(warning, edit="manual", also=(*also,), source=source, span=(0, 0))
     return found
 
 

@@ -11,9 +11,8 @@ from functools import cache
 from pathlib import Path
 
 from gfxctl.errors import InputError, Notice
-from gfxctl.lists.checks.plain import SyncedList
-from gfxctl.lists.reading.linted_file import LintedFile
-from gfxctl.lists.reading.listings import WrittenList
+from gfxctl.lists.facts import Facts
+from gfxctl.lists.reading.linted_file import LintedFile, SyncedList
 from gfxctl.lists.reading.mentions import MentionFinder
 from gfxctl.lists.text import checkout, provenance
 from gfxctl.lists.text.document import Document, is_quoted_code, language_of
@@ -36,13 +35,13 @@ class LintedProject:
         self,
         inquiry: Inquiry,
         paths: Sequence[str],
-        reader: MentionFinder,
+        facts: Facts,
         thorough: bool,
         baseline: Path | None,
     ) -> None:
         """`thorough` reads comments, patches and compilers' output too."""
         self._inquiry = inquiry
-        self._reader = reader
+        self._finder = MentionFinder(facts)
         self._thorough = thorough
         self._settings = inquiry.inputs.config.lint or LintSettings()
         for path in paths:
@@ -66,7 +65,7 @@ class LintedProject:
             self._is_text[self._from_root(baseline)] = True
         for path in paths:
             self._read_all(path)
-        self._intents = dict(self._placed())
+        self._find_synced_lists()
 
     def _read_all(self, path: str) -> None:
         """A path that was asked for and gave us nothing to read is no all-clear."""
@@ -113,11 +112,7 @@ class LintedProject:
         name, real = path.rpartition("/")[2], f"{self.root}/{self.from_root[path]}"
         if name == FILE_NAME:
             return True
-        why = provenance.by_path(in_folder) if in_folder else None
-        if why == "vendored" and self._thorough:
-            self.vendored.add(path)
-        elif why or (in_folder and not self._thorough and is_quoted_code(name)):
-            self.passed_over.append(PassedOver(path, why or "record"))
+        if in_folder and self._passes_over(path, in_folder):
             return False
         try:
             data = checkout.read_bytes(real)
@@ -137,6 +132,15 @@ class LintedProject:
         self.count += 1
         return True
 
+    def _passes_over(self, path: str, in_folder: str) -> bool:
+        why = provenance.by_path(in_folder)
+        if why == "vendored" and self._thorough:
+            self.vendored.add(path)
+        elif why or (not self._thorough and is_quoted_code(path)):
+            self.passed_over.append(PassedOver(path, why or "record"))
+            return True
+        return False
+
     def _keep(self, document: Document, names_gpus: bool) -> None:
         if document.path.rpartition("/")[2] == PYPROJECT:
             self._originals[document.path] = document
@@ -145,9 +149,15 @@ class LintedProject:
         if is_source := document.language == "c":
             self.sources.append(document)
         if names_gpus or self._thorough:
-            file = LintedFile(document, self._reader, self._thorough)
+            file = LintedFile(document, self._finder, self._thorough)
             if names_gpus or is_source or file.mentions:
+                file.ignored = self._ignored(self.from_root[document.path])
                 self.files.append(file)
+
+    @property
+    def current_files(self) -> list[LintedFile]:
+        """Without changelogs and their like, which are right to name the GPUs of their day."""
+        return [file for file in self.files if not file.document.is_history]
 
     def original(self, document: Document) -> Document:
         """As it is on disk."""
@@ -157,18 +167,17 @@ class LintedProject:
         self.unread.append(path)
         self._inquiry.warn(Notice("unread", f"{path} {error}."))
 
-    def _placed(self) -> Iterator[tuple[tuple[str, int], SyncedList]]:
-        """What the config means by each run that it writes."""
+    def _find_synced_lists(self) -> None:
         inputs, warn = self._inquiry.inputs, self._inquiry.warn
         if not inputs.config.lists:
             return
-        from gfxctl.run.config.list_files import written_spans
+        from gfxctl.run.config.list_files import synced_runs
         from gfxctl.run.config.named_lists import NamedLists, why_absent
 
         lists = NamedLists(inputs.config, inputs.catalog, lambda *_: None)
 
         @cache
-        def intent(name: str) -> SyncedList | None:
+        def synced(name: str) -> SyncedList | None:
             try:
                 resolved = lists.resolve(name)
             except InputError as error:
@@ -177,18 +186,15 @@ class LintedProject:
             left_out = [each for each in inputs.catalog.processors if why_absent(resolved, each)]
             return SyncedList(name, str(resolved.versions.rocm), left_out)
 
-        for document in (file.document for file in self.files):
-            path = self.from_root[document.path]
-            for start, _, name in written_spans(inputs.config, path, document, warn):
-                if found := intent(name):
-                    yield (document.path, start), found
+        for file in self.files:
+            path = self.from_root[file.document.path]
+            for start, name in synced_runs(inputs.config, path, file.document, warn):
+                if found := synced(name):
+                    file.synced_at[start] = found
 
-    def intent(self, listing: WrittenList) -> SyncedList | None:
-        return self._intents.get((listing.document.path, listing.items[0].start))
-
-    def ignored(self, path: str) -> Collection[str]:
+    def _ignored(self, path: str) -> Collection[str]:
         per_file = self._settings.per_file.items()
-        words = (words for pattern, words in per_file if _matches(self.from_root[path], [pattern]))
+        words = (words for pattern, words in per_file if _matches(path, [pattern]))
         return set(self._settings.ignore).union(*words)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,18 +14,21 @@ from gfxctl.errors import InputError, Notice, Warn
 from gfxctl.lists.editing.edits import Edit, checked, edit_of
 from gfxctl.lists.editing.hunks import Hunk, hunks_of
 from gfxctl.lists.editing.pieces import neighbours
-from gfxctl.lists.editing.places import AnchoredRun, PlaceFinder
+from gfxctl.lists.editing.places import PlaceFinder, marked_run, marks_in
 from gfxctl.lists.editing.rewrite import spliced
 from gfxctl.lists.editing.spelling import wanted_ids
 from gfxctl.lists.facts import families_in
 from gfxctl.lists.text import checkout
 from gfxctl.lists.text.document import Document
-from gfxctl.lists.text.runs import NameToken, PackedTokens
+from gfxctl.lists.text.runs import NameRun
+from gfxctl.lists.text.tokens import NameToken
 from gfxctl.run.config.keys import Config
 from gfxctl.run.config.list_config import ListPlace, words_of
 from gfxctl.run.config.named_lists import ResolvedList
 from gfxctl.run.writing import FileWrite
 from gfxctl.wording import quoted
+
+ResolvedPlaces = list[tuple[ResolvedList, ListPlace]]
 
 
 class BrokenPlace(NamedTuple):
@@ -42,88 +46,77 @@ class PlaceState(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self.resolved.definition.name
+        return self.resolved.name
 
     @property
     def is_stale(self) -> bool:
         return set(self.held) != set(self.wanted)
 
 
-class WrittenSpan(NamedTuple):
-    start: int
-    end: int
+class _Found(NamedTuple):
     name: str  # the list's
+    place: ListPlace
+    run: NameRun
+    is_firm: bool
 
 
-def written_spans(config: Config, path: str, document: Document, warn: Warn) -> list[WrittenSpan]:
-    """The runs that sync writes in the file at `path` from the config's folder, in their order.
-
-    A place that cannot be found is a warning here, because `sync` is the one to refuse it.
-    """
+def synced_runs(config: Config, path: str, document: Document, warn: Warn) -> list[tuple[int, str]]:
+    """Where each run that sync writes starts, with its list. `path` is from the config's folder."""
     places = [
         (str(definition.name), place)
         for definition in config.lists.values()
         for place in definition.places
         if place.file == path or posixpath.normpath(place.file) == path
     ]
-    spans = []
-    for index, found in _found(document, PackedTokens(document.text), places) if places else ():
-        name = places[index][0]
-        if isinstance(found, InputError):
-            warn(Notice(found.code, f"lists.{name}: {found.message}", found.hint))
-        else:
-            spans.append(WrittenSpan(found.run.start, found.run.end, name))
-    return sorted(spans)
+    # A place that cannot be found is only a warning here, because `sync` is the one to refuse it.
+    found = _find(document, places, lambda name, notice: warn(of_list(name, notice)))
+    return sorted((each.run.start, each.name) for each in found)
 
 
-def _found(
-    document: Document, items: Sequence[NameToken], places: Sequence[tuple[str, ListPlace]]
-) -> Iterator[tuple[int, AnchoredRun | InputError]]:
-    """For each list's name and place in this file: its index, with each run or else an error."""
-    finder = PlaceFinder(document, items, {place.after for _, place in places if place.after})
-    for index, (name, place) in enumerate(places):
-        offsets = [0] if place.after else finder.marks.get(name, [])
-        if not offsets:
+def of_list(name: str, notice: Notice) -> Notice:
+    return Notice(notice.code, f"lists.{name}: {notice.message}", notice.hint)
+
+
+def _find(
+    document: Document, places: Sequence[tuple[str, ListPlace]], fail: Callable[[str, Notice], None]
+) -> Iterator[_Found]:
+    """The runs that each list's places lead to. `fail` is told of those that lead to none."""
+    finder = PlaceFinder(document, {place.after for _, place in places if place.after})
+    marks = marks_in(document) if any(not place.after for _, place in places) else {}
+    for name, place in places:
+        if not place.after and name not in marks:
             message = f"{document.path} has no comment `gfxctl: list {name}`."
             hint = "Put one on the line above the list, or give the place an `after`."
-            yield index, InputError("no-such-place", message, hint)
-        for at in offsets:
+            fail(name, Notice("no-such-place", message, hint))
+        for mark in [None] if place.after else marks.get(name, []):
             try:
-                yield (
-                    index,
-                    finder.after(place.after, place.skip) if place.after else finder.marked(at),
-                )
+                if mark is None:
+                    yield _Found(name, place, *finder.after(place.after, place.skip))
+                else:
+                    yield _Found(name, place, marked_run(document, mark), True)
             except InputError as error:
-                yield index, error
+                fail(name, error.notice)
 
 
 class ListFile:
     """Making one reads the file and works out its new text. Nothing is written."""
 
-    def __init__(
-        self,
-        path: Path,
-        name: str,
-        places: Sequence[tuple[ResolvedList, ListPlace]],
-        catalog: Catalog,
-    ) -> None:
+    def __init__(self, path: Path, name: str, places: ResolvedPlaces, catalog: Catalog) -> None:
         self.name = name  # the path from the config's folder
         self.states: list[PlaceState] = []  # in the order of the file
         self.broken: list[BrokenPlace] = []
         self.warnings: list[Notice] = []
         self.hunks: list[Hunk] = []
         self.change: FileWrite | None = None
-        self._places, self._catalog, self._families = places, catalog, families_in(catalog)
-        self._named = [(str(resolved.definition.name), place) for resolved, place in places]
+        self._catalog, self._families = catalog, families_in(catalog)
+        self._lists = {resolved.name: resolved for resolved, _ in places}
+        self._places = [(resolved.name, place) for resolved, place in places]
         try:
-            change = self._changed(path)
+            self.change = self._changed(path)
         except InputError as error:
-            for each in dict.fromkeys(name for name, _ in self._named):
-                self.broken.append(BrokenPlace(each, self.name, error.notice))
-            return
-        if change:
-            self._read_back(checkout.decoded(change.new))
-            self.change = change
+            self.broken += (BrokenPlace(each, name, error.notice) for each in self._lists)
+        if self.change:
+            self._read_back(Document(name, checkout.decoded(self.change.new)))
 
     def _changed(self, path: Path) -> FileWrite | None:
         document = Document(self.name, _read(path, self.name))
@@ -135,62 +128,44 @@ class ListFile:
         old, new = (map(checkout.encoded, spliced(document.text, each)) for each in ((), edits))
         return FileWrite(path, b"".join(old), b"".join(new))
 
-    def _break(self, index: int, notice: Notice) -> None:
-        self.broken.append(BrokenPlace(self._named[index][0], self.name, notice))
+    def _break(self, name: str, notice: Notice) -> None:
+        self.broken.append(BrokenPlace(name, self.name, notice))
 
-    def _located(
-        self, document: Document, items: Sequence[NameToken]
-    ) -> list[tuple[int, AnchoredRun]]:
+    def _located(self, document: Document) -> list[_Found]:
         """The places that can be found, in the order of the file. The others are noted."""
-        found = []
-        for index, each in _found(document, items, self._named):
-            if isinstance(each, InputError):
-                self._break(index, each.notice)
-            else:
-                found.append((index, each))
-        apart: list[tuple[int, AnchoredRun]] = []
-        for index, each in sorted(found, key=lambda pair: pair[1].run.start):
-            if apart and each.run.start < apart[-1][1].run.end:
-                message = (
-                    f"This place and one of lists.{self._named[apart[-1][0]][0]} both lead to "
-                    f"{self.name}:{document.line(each.run.start)}."
-                )
+        apart: list[_Found] = []
+        for each in sorted(_find(document, self._places, self._break), key=lambda e: e.run.start):
+            if apart and each.run.start < apart[-1].run.end:
+                where = document.place(each.run.start)
+                message = f"This place and one of lists.{apart[-1].name} both lead to {where}."
                 hint = "Remove one place, or change its `after`."
-                self._break(index, Notice("shared-place", message, hint))
+                self._break(each.name, Notice("shared-place", message, hint))
             else:
-                apart.append((index, each))
+                apart.append(each)
         return apart
 
     def _edits(self, document: Document) -> Iterator[Edit]:
-        items = PackedTokens(document.text)
-        located = self._located(document, items)
-        starts = {found.run.items[0].unwrapped().start for _, found in located}
-        for index, (run, is_firm) in located:
-            resolved, place = self._places[index]
+        located = self._located(document)
+        starts = {found.run.items[0].unwrapped().start for found in located}
+        for name, place, run, is_firm in located:
+            resolved = self._lists[name]
             targets = [str(each) for each in resolved.targets]
             spelt = words_of(resolved.definition.targets)
             ids = wanted_ids(run, targets, self._families, spelt, self._settings_of)
             held = [*dict.fromkeys(item.id for item in run.items)]
             state = PlaceState(resolved, self.name, document.line(run.start), held, ids)
             self.states.append(state)
-            rest = []
-            for item in neighbours(document, items, run, 1):
-                if item.unwrapped().start in starts:
-                    break
-                rest.append(item)
+            later = neighbours(document, run, 1)
             try:
-                if rest:
+                if rest := [*takewhile(lambda item: item.unwrapped().start not in starts, later)]:
                     self._tell_of_rest(state, document.line(rest[0].start), rest)
                 if state.is_stale and not is_firm:
                     self._tell_of_loose_anchor(state, place)
-                edit = edit_of(
-                    document, items, run, ids, self._families, place.separator, self._warn
-                )
+                edit = edit_of(document, run, ids, self._families, place.separator, self._warn)
+                if state.is_stale:
+                    yield edit
             except InputError as error:
-                self._break(index, error.notice)
-                continue
-            if state.is_stale:
-                yield edit
+                self._break(name, error.notice)
         self._tell_of_unused_marks(document)
 
     def _settings_of(self, name: str) -> Sequence[str]:
@@ -225,21 +200,21 @@ class ListFile:
         self._warn(Notice("loose-place", message, hint))
 
     def _tell_of_unused_marks(self, document: Document) -> None:
-        used = {name for name, place in self._named if not place.after}
-        for name, offsets in PlaceFinder(document, (), ()).marks.items():
+        used = {name for name, place in self._places if not place.after}
+        for name, offsets in marks_in(document).items():
             if name not in used:
-                where = f"{self.name}:{document.line(offsets[0])}"
+                where = document.place(offsets[0])
                 message = f"{where} is marked for the list {name}, which has no such place."
                 hint = f'Add {{ file = "{self.name}" }} to `in` of lists.{name}, or mend the name.'
                 self._warn(Notice("unused-mark", message, hint))
 
-    def _read_back(self, text: str) -> None:
+    def _read_back(self, document: Document) -> None:
         """The next run must find every place again, with just what this one wrote."""
-        located = self._located(Document(self.name, text), PackedTokens(text))
+        located = self._located(document)
         if not self.broken:
-            for (index, (run, _)), state in zip(located, self.states, strict=True):
+            for (name, _, run, _), state in zip(located, self.states, strict=True):
                 if {item.id for item in run.items} != set(state.wanted):
-                    self._break(index, Notice("", "It would lead to other targets."))
+                    self._break(name, Notice("", "It would lead to other targets."))
         message = f"The new {self.name} could not be synced again."
         hint = "Choose an `after` that holds no target, and keep other names apart from the list."
         self.broken = [
@@ -250,11 +225,10 @@ class ListFile:
 
 def _read(path: Path, name: str) -> str:
     try:
-        text = checkout.read_text(path)
+        if (data := checkout.read_bytes(path)) is not None:
+            return checkout.decoded(data)
         problem = "is not a text file" if os.path.lexists(path) else "does not exist"
     except checkout.Unreadable as error:
-        text, problem = None, str(error)
-    if text is None:
-        hint = "`file` is a path from the config's folder, to a file in UTF-8."
-        raise InputError("bad-place", f"{quoted(name, 200)} {problem}.", hint)
-    return text
+        problem = str(error)
+    hint = "`file` is a path from the config's folder, to a file in UTF-8."
+    raise InputError("bad-place", f"{quoted(name, 200)} {problem}.", hint)

@@ -1,11 +1,8 @@
-"""The targets of the config's named lists. They depend on the config and the data alone.
-
-`list_files.written_spans` says where in a file they are written.
-"""
+"""The targets of the config's named lists. They depend on the config and the data alone."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -32,6 +29,10 @@ class ResolvedList(NamedTuple):
     exempt: frozenset[str]  # processors that a `keep` holds, here or in a list within
     inner: tuple[ResolvedList, ...]
     named: frozenset[str]  # processors that `targets` names singly, and not through a group or list
+
+    @property
+    def name(self) -> str:
+        return self.definition.name
 
     @property
     def targets(self) -> tuple[Target, ...]:
@@ -121,15 +122,8 @@ class NamedLists:
         excepted = names.parse(definition.excepted)
         exempt = {each.processor for each in names.parse(definition.keep)}
         exempt.update(*(each.exempt for each in within if not definition.components))
-        # gfx90a:xnack+ beside a group that has gfx90a says how to spell it.
-        spelt = {each.processor for each in named if each.settings}
-        spelt.difference_update(words_of(definition.targets))
-        targets = [
-            each
-            for each in named
-            if each.settings or each.processor not in spelt
-            if each not in excepted and Target(each.processor) not in excepted
-        ]
+        own_words = words_of(definition.targets)
+        targets = _chosen(named, own_words, excepted)
         refuse_conflicts(targets)
 
         def warn(*notices: Notice) -> None:
@@ -148,16 +142,18 @@ class NamedLists:
             for text in reversed(definition.targets)
             for target in names.parse([text])
         }
-        sifted = sifted._replace(kept=kept)
-        own_words = words_of(definition.targets)
-        singly = frozenset(
-            each.processor
-            for each in named
-            if each.typed or any(processor_of(word) == each.processor for word in own_words)
-        )
+        sifted, own = sifted._replace(kept=kept), {*map(processor_of, own_words)}
+        singly = frozenset(each.processor for each in named if each.typed or each.processor in own)
         return ResolvedList(
             definition, versions, sifted, excepted, origins, frozenset(exempt), within, singly
         )
+
+
+def _chosen(named: Sequence[Target], words: list[str], excepted: Sequence[Target]) -> list[Target]:
+    """Without `except`. A gfx90a:xnack+ among `words` also replaces a group's plain gfx90a."""
+    respelt = {each.processor for each in named if each.settings}.difference(words)
+    kept = (each for each in named if each.settings or each.processor not in respelt)
+    return [e for e in kept if e not in excepted and Target(e.processor) not in excepted]
 
 
 def _refuse_native() -> list[str]:
@@ -170,16 +166,15 @@ def _refuse_native() -> list[str]:
 
 def why_absent(resolved: ResolvedList, processor: str) -> str | None:
     """Why the list lacks a GPU that it was asked about. None if nothing ever put it in."""
-    name = resolved.definition.name
     if any(each.processor == processor for each in resolved.excepted):
-        return f"The list {name} has it in `except`."
+        return f"The list {resolved.name} has it in `except`."
     for verdict in (*resolved.sifted.dropped, *resolved.sifted.misspelt):
         if processor_of(verdict.target) == processor:
             return " ".join((verdict.reason, *verdict.sources[:1]))
     return next(filter(None, (why_absent(each, processor) for each in resolved.inner)), None)
 
 
-def dropped_from(resolved: ResolvedList) -> Iterator[tuple[Verdict, bool]]:
+def dropped_from(resolved: ResolvedList) -> Iterable[tuple[Verdict, bool]]:
     """What the data took out of a list or of those within it, each with whether it was `named`."""
     settled = {each.processor for each in (*resolved.targets, *resolved.excepted)}
     found: dict[str, tuple[Verdict, bool]] = {}
@@ -192,4 +187,4 @@ def dropped_from(resolved: ResolvedList) -> Iterator[tuple[Verdict, bool]]:
                 name = processor_of(verdict.target)
                 if name not in settled and (name not in found or name in each.named):
                     found[name] = verdict, name in each.named
-    return iter(found.values())
+    return found.values()
