@@ -21,7 +21,7 @@ from pathlib import Path
 
 from gfxctl.data.builtins import BuiltinTable, load_table
 from gfxctl.source.preprocessor.files import Project
-from gfxctl.source.preprocessor.predefined import Build, Builds, Command, parse_define
+from gfxctl.source.preprocessor.predefined import BuildSets, Command, DeviceBuild, parse_define
 from gfxctl.source.scanner import Scanner
 from gfxctl.source.walk import source_files
 from gfxctl.target import Target
@@ -96,15 +96,15 @@ def lines_for_one_compiler(ggml, major):
     """By target. The command allows for either clang, and so for both sides of some #if."""
     table = BuiltinTable(tuple(each for each in load_table().compilers if each.major == major))
     project = Project(source_files([str(ggml / SOURCES)], {}), {})
-    builds = [Build(Target(name), name, table.waves[name][0], {}) for name in TARGETS]
-    scanner = Scanner(project, Builds(table, builds), lambda _: 0)
+    builds = [DeviceBuild(Target(name), name, table.waves[name][0], {}) for name in TARGETS]
+    scanner = Scanner(project, BuildSets(table, builds), lambda _: 0)
     folders = tuple(str(ggml / each) for each in INCLUDES)
     scanner.scan_all(Command(defines=tuple(map(parse_define, DEFINES)), folders=folders))
     return {
         target: {
-            (os.path.relpath(path, ggml), line, subject.name)
-            for (path, line, subject), use in scanner.uses.items()
-            if index in use.doubts and subject.kind == "builtin"
+            (os.path.relpath(path, ggml), line, construct.name)
+            for (path, line, construct), use in scanner.uses.items()
+            if index in use.doubts and construct.kind == "builtin"
         }
         for index, target in enumerate(TARGETS)
     }

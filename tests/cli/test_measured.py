@@ -181,4 +181,4 @@ def test_what_is_not_an_amdgpu_clang_is_refused(gfxctl, tmp_path, body, cause):
 def test_a_compiler_that_hangs(tmp_path, monkeypatch):
     monkeypatch.setattr(compiler_probe, "TIMEOUT_SECONDS", 0.2)
     with pytest.raises(InputError, match="no answer in"):
-        compiler_probe.Compiler(str(program(tmp_path, "exec sleep 60")))
+        compiler_probe.Clang(str(program(tmp_path, "exec sleep 60")))

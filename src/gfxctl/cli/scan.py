@@ -95,11 +95,11 @@ def command(
                 raise InputError("usage", "--timeout is for --compiler.", hint)
             return run()
         from gfxctl.output.progress import status_line
-        from gfxctl.run.compilers.compiles import Compiles
-        from gfxctl.run.compilers.probe import Compiler
+        from gfxctl.run.compilers.compiles import ClangPool
+        from gfxctl.run.compilers.probe import Clang
 
         doing = ["Reading the sources"]
         with status_line(lambda: doing[-1]):
-            return run(Compiles(Compiler(compiler), timeout or COMPILE_SECONDS, doing.append))
+            return run(ClangPool(Clang(compiler), timeout or COMPILE_SECONDS, doing.append))
 
     call.run(build, partial(show, as_annotations=style == "github"))

@@ -83,8 +83,8 @@ def _grouped(findings: Sequence[BuiltinFinding], shown: set[tuple[str, ...]]) ->
     """Each cause once, with its places. The errors come last, where they stay on the screen."""
     causes = defaultdict(list)
     for each in sorted(findings, key=lambda finding: finding.certain):
-        subject = each.subject._replace(together=())
-        causes[each.certain, subject, each.targets, each.guard].append(each)
+        construct = each.construct._replace(together=())
+        causes[each.certain, construct, each.targets, each.guard].append(each)
     for first, *others in causes.values():
         differ = any(each.doubt != first.doubt for each in others)
         note = " The doubt at the later places may differ." if differ else ""

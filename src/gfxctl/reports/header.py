@@ -10,8 +10,7 @@ from typing import Literal
 from gfxctl.data.model import HARDWARE, parse_os
 from gfxctl.errors import EXIT_NO, EXIT_YES, InputError, Notice
 from gfxctl.reports.report import Report
-from gfxctl.run.features import architectures, hardware_features, lds_sizes, refuse_clashes
-from gfxctl.run.gates import library_gate
+from gfxctl.run import features
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.run.versions import from_flags
 from gfxctl.run.writing import FileWrite, present, write_all
@@ -76,13 +75,13 @@ def header(
 
 def _gates(inquiry: Inquiry, targets: Sequence[str], libraries: Sequence[str]) -> Gates:
     catalog = inquiry.catalog
-    features = [*hardware_features(inquiry), *architectures(catalog)]
+    tests = [*features.hardware_features(inquiry), *features.architectures(catalog)]
     built = inquiry.targets(targets).targets if targets or inquiry.inputs.config.targets else ()
     gates = _libraries(inquiry, libraries)
-    refuse_clashes(inquiry, [*features, *gates])
+    features.refuse_clashes(inquiry, [*tests, *gates])
     names = {name: p.architecture for name, p in catalog.processors.items() if p.architecture}
-    runs_as = _runs_as(inquiry, built)
-    return Gates(features, gates, lds_sizes(catalog), names, runs_as, _written(inquiry, "rocm"))
+    sizes, runs_as = features.lds_sizes(catalog), _runs_as(inquiry, built)
+    return Gates(tests, gates, sizes, names, runs_as, _written(inquiry, "rocm"))
 
 
 def _written(inquiry: Inquiry, project: Literal["rocm", "pytorch"]) -> Version | None:
@@ -105,8 +104,9 @@ def _libraries(inquiry: Inquiry, values: Sequence[str]) -> list[Feature]:
             pytorch = catalog.releases("pytorch").mainline()[-1]
             message = f"The pytorch-* gates are those of PyTorch {pytorch}, the newest in the data."
             inquiry.warn(Notice("default-pytorch", message, "Choose one with --pytorch."))
-        if axis != HARDWARE:  # those are always there
-            gates.append(library_gate(catalog, question, Versions(Version(0, 0), pytorch, os=os)))
+        if axis != HARDWARE:  # the header always has the tests of hardware
+            versions = Versions(Version(0, 0), pytorch, os=os)
+            gates.append(features.library_gate(catalog, question, versions))
     return gates
 
 

@@ -213,7 +213,7 @@ class Inquiry:
 
             measurements.update(installed_measurements(self.inputs, self.warn))
         if options.compiler is not None:
-            from gfxctl.run.compilers.probe import Compiler
+            from gfxctl.run.compilers.probe import Clang
 
-            measurements[COMPILER] = Compiler(options.compiler).measure
+            measurements[COMPILER] = Clang(options.compiler).measure
         return measurements

@@ -1,1 +1,1 @@
-"""Builtins and guards in HIP sources."""
+"""HIP sources: reading them for `scan`, and writing the guards and headers that they need."""

@@ -86,7 +86,7 @@ class Flags(NamedTuple):
         return tuple(word for option, own in options for v in own for word in (option, v.strip()))
 
 
-class Entry(NamedTuple):
+class DatabaseEntry(NamedTuple):
     path: str
     flags: Flags
     targets: tuple[str, ...]
@@ -95,12 +95,12 @@ class Entry(NamedTuple):
     arguments: tuple[str, ...]  # without the compiler, the source, the targets and the outputs
 
 
-def plain_entry(path: str) -> Entry:
+def plain_entry(path: str) -> DatabaseEntry:
     """For a source that no database describes. It is optimized, as by hipcc."""
-    return Entry(path, Flags(), (), True, os.curdir, ("-O3",))
+    return DatabaseEntry(path, Flags(), (), True, os.curdir, ("-O3",))
 
 
-def read_database(given: str) -> list[Entry]:
+def read_database(given: str) -> list[DatabaseEntry]:
     """`given` is the file or its folder, as for clang's own tools."""
     path = Path(given, NAME) if os.path.isdir(given) else Path(given)  # noqa: PTH112
     shown = quoted(str(path), 200)
@@ -126,7 +126,7 @@ def read_database(given: str) -> list[Entry]:
     return entries
 
 
-def _entry(item: object, home: Path) -> Entry:
+def _entry(item: object, home: Path) -> DatabaseEntry:
     words, directory, file = _fields(item)
     folder = home / directory
     path = os.path.realpath(folder / file)
@@ -139,8 +139,8 @@ def _entry(item: object, home: Path) -> Entry:
     arguments = ["-O3"] if is_hipcc else []  # hipcc adds it to a command with no -O
     kept = (flag for flag in _grouped(given) if not _ABOUT_OUTPUT.fullmatch(flag[0]))
     arguments += (word for flag in kept for word in flag)
-    flags = _flags(options, folder)
-    return Entry(path, flags, targets, is_hip or bool(targets), str(folder), tuple(arguments))
+    flags, is_hip = _flags(options, folder), is_hip or bool(targets)
+    return DatabaseEntry(path, flags, targets, is_hip, str(folder), tuple(arguments))
 
 
 def _fields(item: object) -> tuple[list[str], str, str]:

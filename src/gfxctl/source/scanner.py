@@ -1,4 +1,4 @@
-"""Every subject that a project's sources leave in, target by target."""
+"""Every construct that a project's sources leave in, target by target."""
 
 from __future__ import annotations
 
@@ -9,33 +9,32 @@ from collections.abc import Callable, Iterable, Iterator
 from gfxctl.data.builtins import PREFIX
 from gfxctl.source.checks.checker import UnitChecker
 from gfxctl.source.checks.recording import UseTable
-from gfxctl.source.checks.unchecked import Doubt, Unchecked, unchecked
+from gfxctl.source.checks.unchecked import OpenQuestion, Unchecked, unchecked
 from gfxctl.source.preprocessor.conditions import Conditions
-from gfxctl.source.preprocessor.expansion import Memory
+from gfxctl.source.preprocessor.expansion import ScanCache
 from gfxctl.source.preprocessor.files import Folders, Project
-from gfxctl.source.preprocessor.predefined import Builds, Command, predefined_states
-from gfxctl.source.preprocessor.preprocess import Unit
+from gfxctl.source.preprocessor.predefined import BuildSets, Command
+from gfxctl.source.preprocessor.preprocess import TranslationUnit
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.source.syntax.macros import TooComplexError
-from gfxctl.source.syntax.subjects import Subject
 from gfxctl.source.walk import is_header
 
 _STACK_FRAMES = 3000  # enough for the 200 nested includes that clang allows
 
 
 class Scanner:
-    """Builtins are kept wherever they are, and other subjects in the lanes that `faulty` gives."""
+    """It keeps every builtin, and any other construct in the builds that `faulty` gives."""
 
     def __init__(
         self,
         project: Project,
-        all_builds: Builds,
-        faulty: Callable[[Subject], int],
+        all_builds: BuildSets,
+        faulty: Callable[[Construct], int],
         for_compiler: bool = False,
     ) -> None:
         self._project, self._all_builds = project, all_builds
         self._conditions = Conditions(project, all_builds)
-        self._memory = Memory(project, all_builds)
-        self._predefined = predefined_states(all_builds)
+        self._cache = ScanCache(project, all_builds)
         self._read: set[str] = set()
         self.uses = UseTable(faulty)
         self._for_compiler = for_compiler
@@ -43,14 +42,11 @@ class Scanner:
         self.missing_headers: set[str] = set()
         self.saw_builtins = False  # whether reachable or not
 
-    def scan_compiled(self, compiled: Iterable[tuple[str, Command]]) -> None:
-        """Each file as its command builds it."""
-        self._run((path, command, False) for path, command in compiled)
-
     def scan_all(self, command: Command) -> None:
-        self._run((path, command, alone) for path, alone in self._roots(command.folders))
+        self.scan((path, command, alone) for path, alone in self._roots(command.folders))
 
-    def _run(self, units: Iterator[tuple[str, Command, bool]]) -> None:
+    def scan(self, units: Iterable[tuple[str, Command, bool]]) -> None:
+        """Each file with its command, and whether it is a header that is read alone."""
         frames, collects = sys.getrecursionlimit(), gc.isenabled()
         sys.setrecursionlimit(max(frames, _STACK_FRAMES))
         gc.disable()  # nearly all that a scan makes lives to its end
@@ -84,18 +80,18 @@ class Scanner:
         for macro in command.defines:
             self._project.note_macro(macro)
         if self._for_compiler:  # a unit that cannot be read to its end needs a whole compile
-            lanes = command.lanes & self._all_builds.real
-            doubts = {Doubt(path, 0, in_back_end=True): lanes}
-            self.unchecked[path, command] = Unchecked(lanes, {path: lanes}, doubts)
+            builds = command.builds & self._all_builds.real
+            doubts = {OpenQuestion(path, 0, in_back_end=True): builds}
+            self.unchecked[path, command] = Unchecked(builds, {path: builds}, doubts)
         try:
-            unit = Unit(self._conditions, self._predefined, command, file, alone)
-            self.missing_headers.update(n for n, own in unit.missing.items() if own & unit.lanes)
+            unit = TranslationUnit(self._conditions, command, file, alone)
+            self.missing_headers.update(n for n, own in unit.missing.items() if own & unit.builds)
             for visit in unit.visits:
                 self._read.add(visit.file.path)
                 self.saw_builtins = self.saw_builtins or PREFIX in visit.file.text
-            UnitChecker(self._memory, unit, self.uses).run()
+            UnitChecker(self._cache, unit, self.uses).run()
             if self._for_compiler:
-                self.unchecked[path, command] = unchecked(self._memory, unit, command)
+                self.unchecked[path, command] = unchecked(self._cache, unit, command)
         except TooComplexError as error:
             self._project.problems[path] = str(error)
         except RecursionError:

@@ -19,9 +19,9 @@ from gfxctl.reports.scan.faults import FaultFinder
 from gfxctl.reports.scan.finding import BuiltinFinding, Compiled, Unread, findings
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.source.checks.recording import Occurrence
-from gfxctl.source.commands import Entry, Flags, plain_entry, read_database
+from gfxctl.source.commands import DatabaseEntry, Flags, plain_entry, read_database
 from gfxctl.source.preprocessor.files import Project
-from gfxctl.source.preprocessor.predefined import Builds, Command, parse_define, parse_undefine
+from gfxctl.source.preprocessor.predefined import BuildSets, Command, parse_define, parse_undefine
 from gfxctl.source.preprocessor.state import indexes_of
 from gfxctl.source.scanner import Scanner
 from gfxctl.source.walk import HEADERS, SOURCES, is_header, real_path, source_files
@@ -30,7 +30,7 @@ from gfxctl.verdicts.names import TargetNames
 from gfxctl.wording import counted, joined, quoted, some
 
 if TYPE_CHECKING:
-    from gfxctl.run.compilers.compiles import Compiles
+    from gfxctl.run.compilers.compiles import ClangPool
 
 _NAMED = 3  # how many headers or files a warning names
 _NOT_CHECKED = (
@@ -93,7 +93,7 @@ def scan(
     flags: Flags,
     allow_uncertain: bool = False,
     database: str | None = None,
-    compiles: Compiles | None = None,
+    compiles: ClangPool | None = None,
 ) -> Scan:
     flags = _with_real_paths(inquiry, flags)
     problems: dict[str, str] = {}
@@ -121,12 +121,12 @@ def scan(
     built = {entry: command(entry.flags, entry.targets) for entry in entries}
     default = None if built else command(Flags(), ())
     finder = FaultFinder(all_builds)
-    scanner = Scanner(project, Builds(load_table(), all_builds), finder.faulty, bool(compiles))
+    scanner = Scanner(project, BuildSets(load_table(), all_builds), finder.faulty, bool(compiles))
     if default:
         scanner.scan_all(default)
         built = {plain_entry(path): default for path, _ in scanner.unchecked}
     else:
-        scanner.scan_compiled(dict.fromkeys((e.path, own) for e, own in built.items()))
+        scanner.scan(dict.fromkeys((e.path, own, False) for e, own in built.items()))
     compiled = None
     unread: Unread = dict.fromkeys(problems.items(), (1 << len(all_builds)) - 1)
     if compiles:
@@ -134,11 +134,11 @@ def scan(
 
         compiled = confirm(finder, scanner, built, flags, compiles, unread)
     else:
-        unread |= {_unknown_flags(e): own.lanes for e, own in built.items() if own.unknown}
+        unread |= {_unknown_flags(e): own.builds for e, own in built.items() if own.unknown}
     return _report(finder, scanner, len(project.paths), unread, compiled, allow_uncertain)
 
 
-def _unknown_flags(entry: Entry) -> tuple[str, str]:
+def _unknown_flags(entry: DatabaseEntry) -> tuple[str, str]:
     named = some([quoted(flag, 100) for flag in entry.flags.unknown], _NAMED)
     return entry.path, f"is built with {named}, which scan understands only with --compiler"
 
@@ -175,7 +175,7 @@ def _targets(inquiry: Inquiry, given: Sequence[str], named: tuple[str, ...]) -> 
     return TargetNames(inquiry.catalog, {}).build_list(named)
 
 
-def _entries(inquiry: Inquiry, database: str, files: list[str] | None) -> list[Entry]:
+def _entries(inquiry: Inquiry, database: str, files: list[str] | None) -> list[DatabaseEntry]:
     """The HIP compiles of these files. If they are only headers, any compile may include them."""
     entries = [entry for entry in read_database(database) if entry.is_hip]
     sources = {path for path in files or () if not is_header(path)}
@@ -191,7 +191,7 @@ def _entries(inquiry: Inquiry, database: str, files: list[str] | None) -> list[E
     return entries
 
 
-def _compiled(inquiry: Inquiry, files: list[str], entries: list[Entry]) -> list[str]:
+def _compiled(inquiry: Inquiry, files: list[str], entries: list[DatabaseEntry]) -> list[str]:
     built = {entry.path for entry in entries}
     if others := [_shown(path) for path in files if path not in built and not is_header(path)]:
         message = (
@@ -213,10 +213,10 @@ def _report(
     all_builds, found = finder.all_builds, list[BuiltinFinding]()
     reached: defaultdict[tuple[str, int, str], set[int]] = defaultdict(set)
     shown, adviser = cache(_shown), Adviser(all_builds)
-    for (path, line, subject), use in sorted(scanner.uses.items()):
-        found += findings(Occurrence(shown(path), line, subject), use, finder, adviser)
-        if subject.kind == "builtin":
-            reached[shown(path), line, subject.name].update(use.doubts)
+    for (path, line, construct), use in sorted(scanner.uses.items()):
+        found += findings(Occurrence(shown(path), line, construct), use, finder, adviser)
+        if construct.kind == "builtin":
+            reached[shown(path), line, construct.name].update(use.doubts)
     report = Scan(
         all_builds.names(range(len(all_builds))),
         file_count,
@@ -224,8 +224,8 @@ def _report(
         tuple(BuiltinUse(*place, all_builds.names(sorted(own))) for place, own in reached.items()),
         tuple(sorted(scanner.missing_headers)),
         tuple(
-            UnreadSource(shown(path), reason, all_builds.names(indexes_of(lanes)))
-            for (path, reason), lanes in sorted(unread.items())
+            UnreadSource(shown(path), reason, all_builds.names(indexes_of(builds)))
+            for (path, reason), builds in sorted(unread.items())
         ),
         {},
         _NOT_COMPILED if compiled else _NOT_CHECKED,

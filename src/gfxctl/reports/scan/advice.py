@@ -14,12 +14,12 @@ from gfxctl.reports.scan.builds import TargetBuilds
 from gfxctl.source.checks.vectors import is_matrix_builtin
 from gfxctl.source.guards import guard, jointly
 from gfxctl.source.headers.gates import LDS_MACRO
-from gfxctl.source.preprocessor.predefined import Build
-from gfxctl.source.syntax.subjects import Subject
+from gfxctl.source.preprocessor.predefined import DeviceBuild
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.verdicts.porting import counterpart, porting
 
 
-class Advice(NamedTuple):
+class ScanAdvice(NamedTuple):
     sentences: tuple[str, ...] = ()
     guard: str | None = None
     counterparts: Mapping[str, str] = {}  # by target
@@ -32,20 +32,20 @@ class Adviser:
         self._all = all_builds
         self.advice, self._guard_for_rows = cache(self._advice), cache(self._new_guard)
 
-    def _advice(self, subject: Subject, indexes: tuple[int, ...]) -> Advice:
+    def _advice(self, construct: Construct, indexes: tuple[int, ...]) -> ScanAdvice:
         builds = [self._all[index] for index in indexes]
-        return _in_words(subject, builds, self._guard(subject, builds))
+        return _in_words(construct, builds, self._guard(construct, builds))
 
-    def _guard(self, subject: Subject, builds: Sequence[Build]) -> str | None:
-        if subject.kind == "lds":
-            fits = subject.size <= max(self._all.lds_sizes.values())
-            return f"{LDS_MACRO} >= {subject.size}" if fits else None
-        if not subject.row:
+    def _guard(self, construct: Construct, builds: Sequence[DeviceBuild]) -> str | None:
+        if construct.kind == "lds":
+            fits = construct.size <= max(self._all.lds_sizes.values())
+            return f"{LDS_MACRO} >= {construct.size}" if fits else None
+        if not construct.row:
             return None
         if len({build.target for build in self._all}) == len(self._all):
             builds = self._all  # one command builds them all, so any of them may show its wave size
         chosen = (b.wave for b in builds if b.wave and b.wave != load_table().waves[b.probed][0])
-        return self._guard_for_rows((subject.row, *subject.together), next(chosen, None))
+        return self._guard_for_rows((construct.row, *construct.together), next(chosen, None))
 
     def _new_guard(self, rows: tuple[str, ...], wave: int | None) -> str | None:
         processors = self._all.inquiry.catalog.processors
@@ -54,13 +54,15 @@ class Adviser:
         return guard(table, self._all.features, row, wave, variants)
 
 
-def _in_words(subject: Subject, builds: Sequence[Build], condition: str | None) -> Advice:
+def _in_words(
+    construct: Construct, builds: Sequence[DeviceBuild], condition: str | None
+) -> ScanAdvice:
     counterparts, replacements, said = {}, {}, {}
     for build in builds:
         target, where = str(build.target), (build.probed, build.wave)
-        if subject.row and (found := replacement(subject.row, *where)):
+        if construct.row and (found := replacement(construct.row, *where)):
             replacements[target], said[target] = found.code, found.advice
-        elif subject.kind == "builtin" and (other := counterpart(subject.name, *where)):
+        elif construct.kind == "builtin" and (other := counterpart(construct.name, *where)):
             counterparts[target] = other
     everywhere = ", ".join(dict.fromkeys(str(build.target) for build in builds))
     sentences = [f"The counterpart on {own} is {other}." for other, own in _by_value(counterparts)]
@@ -70,16 +72,16 @@ def _in_words(subject: Subject, builds: Sequence[Build], condition: str | None) 
         sentences += [
             f"Guard it with `#if {condition}`{after}, and do the same work in its `#else`."
         ]
-    if counterparts and is_matrix_builtin(subject.name):
+    if counterparts and is_matrix_builtin(construct.name):
         sentences += ["A new name is not enough, as the operands differ. rocWMMA is portable."]
-    is_wrong_call = subject.kind in ("argument", "compiler")
+    is_wrong_call = construct.kind in ("argument", "compiler")
     tables = _tables(
-        subject.name, [b for b in builds if is_wrong_call or str(b.target) in counterparts]
+        construct.name, [b for b in builds if is_wrong_call or str(b.target) in counterparts]
     )
-    return Advice(tuple(sentences), condition, counterparts, replacements, tables)
+    return ScanAdvice(tuple(sentences), condition, counterparts, replacements, tables)
 
 
-def _tables(builtin: str, builds: Sequence[Build]) -> dict[str, tuple[str, ...]]:
+def _tables(builtin: str, builds: Sequence[DeviceBuild]) -> dict[str, tuple[str, ...]]:
     """Of the tables that differ only in their target's name, the first."""
     found: dict[tuple[str, ...], tuple[str, tuple[str, ...]]] = {}
     for build in builds:

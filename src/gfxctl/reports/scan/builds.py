@@ -7,12 +7,12 @@ from gfxctl.errors import Notice
 from gfxctl.run.features import architectures, hardware_features, lds_sizes
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.source.headers.gates import LDS_MACRO
-from gfxctl.source.preprocessor.predefined import Build
+from gfxctl.source.preprocessor.predefined import DeviceBuild
 from gfxctl.target import Target
 from gfxctl.verdicts.builtins import probed_as
 
 
-class TargetBuilds(list[Build]):
+class TargetBuilds(list[DeviceBuild]):
     """A target has several builds if compile commands give it different wave sizes."""
 
     def __init__(self, inquiry: Inquiry) -> None:
@@ -23,7 +23,7 @@ class TargetBuilds(list[Build]):
         self._bits: dict[tuple[Target, int, bool], int] = {}
 
     def add(self, targets: Iterable[Target], wave: int | None) -> int:
-        """Returns these targets' lanes. A `wave` of 0 is known to be each target's default."""
+        """Returns a bit for each target's build. A `wave` of 0 is known to be the default one."""
         found = 0
         for target in targets:
             name = target.processor
@@ -37,7 +37,7 @@ class TargetBuilds(list[Build]):
                 guards = {each.macro: int(name in each.targets) for each in self._tests}
                 guards[LDS_MACRO] = self.lds_sizes.get(name, 0)
                 self._bits[key] = 1 << len(self)
-                self.append(Build(target, probed, key[1], guards, key[2]))
+                self.append(DeviceBuild(target, probed, key[1], guards, key[2]))
             found |= self._bits[key]
         return found
 

@@ -1,4 +1,4 @@
-"""What is wrong with a subject in each build."""
+"""What is wrong with a construct in each build."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from gfxctl.data.instructions import table_of
 from gfxctl.reports.scan.builds import TargetBuilds
 from gfxctl.run.inquiry import Inquiry
 from gfxctl.source.headers.gates import LDS_MACRO
-from gfxctl.source.preprocessor.predefined import Build
-from gfxctl.source.syntax.marks import FNUZ, IN_DIRECTIVE, OCP
-from gfxctl.source.syntax.subjects import Subject
+from gfxctl.source.preprocessor.predefined import DeviceBuild
+from gfxctl.source.syntax.constructs import Construct
+from gfxctl.source.syntax.patterns import FNUZ, IN_DIRECTIVE, OCP
 from gfxctl.target import Target
 from gfxctl.verdicts.builtins import nearest_builtin
 from gfxctl.verdicts.questions import Question
@@ -32,41 +32,41 @@ class FaultFinder:
     def __init__(self, all_builds: TargetBuilds) -> None:
         self.all_builds = all_builds
         self.by_index = cache(self._by_index)
-        self.faulty = cache(lambda subject: sum(1 << index for index in self.by_index(subject)))
+        self.faulty = cache(lambda construct: sum(1 << index for index in self.by_index(construct)))
 
-    def _by_index(self, subject: Subject) -> dict[int, Fault]:
-        faults = (self._fault(subject, build) for build in self.all_builds)
+    def _by_index(self, construct: Construct) -> dict[int, Fault]:
+        faults = (self._fault(construct, build) for build in self.all_builds)
         return {index: fault for index, fault in enumerate(faults) if fault}
 
-    def _fault(self, subject: Subject, build: Build) -> Fault | None:
-        if subject.kind in ("error", "static-assert", "argument", "compiler"):
+    def _fault(self, construct: Construct, build: DeviceBuild) -> Fault | None:
+        if construct.kind in ("error", "static-assert", "argument", "compiler"):
             return Fault()
-        if subject.kind == "header-not-included":
+        if construct.kind == "header-not-included":
             return Fault(is_silent=True)
-        if subject.kind == "empty-kernel":
+        if construct.kind == "empty-kernel":
             return Fault("the host may never launch it there", is_silent=True)
-        if subject.kind == "macro":
+        if construct.kind == "macro":
             doubt = "older compilers define it"
-            return Fault(doubt, load_table().title, is_silent=subject.detail == IN_DIRECTIVE)
-        if subject.kind == "lds":
-            return _lds(subject.size, build, min(self.all_builds.lds_sizes.values()))
-        if subject.kind == "wave-size":
-            return _wave(subject.size, build)
-        if subject.kind == "fp8":
+            return Fault(doubt, load_table().title, is_silent=construct.detail == IN_DIRECTIVE)
+        if construct.kind == "lds":
+            return _lds(construct.size, build, min(self.all_builds.lds_sizes.values()))
+        if construct.kind == "wave-size":
+            return _wave(construct.size, build)
+        if construct.kind == "fp8":
             own = fp8_encoding(build)
-            return Fault(SILENT, own, is_silent=True) if own and own != subject.detail else None
-        if subject.kind == "library":
-            return _library(self.all_builds.inquiry, subject.name, build.target)
-        return _probed(subject, build)
+            return Fault(SILENT, own, is_silent=True) if own and own != construct.detail else None
+        if construct.kind == "library":
+            return _library(self.all_builds.inquiry, construct.name, build.target)
+        return _probed(construct, build)
 
 
-def _lds(size: int, build: Build, smallest_limit: int) -> Fault | None:
+def _lds(size: int, build: DeviceBuild, smallest_limit: int) -> Fault | None:
     if limit := build.guards[LDS_MACRO]:
         return Fault(None, str(limit)) if size > limit else None
     return Fault("gfxctl does not know this target", "unknown") if size > smallest_limit else None
 
 
-def _wave(size: int, build: Build) -> Fault | None:
+def _wave(size: int, build: DeviceBuild) -> Fault | None:
     if build.wave in (0, size):
         return None
     can_switch = size in load_table().waves[build.probed] and not build.wave_is_given
@@ -91,17 +91,17 @@ def _library(inquiry: Inquiry, header: str, target: Target) -> Fault | None:
     return Fault(doubt, f"{title} of ROCm {rocm} does not support it", not refuses)
 
 
-def _probed(subject: Subject, build: Build) -> Fault | None:
-    table, row, processor = table_of(subject.row), subject.row, build.probed
+def _probed(construct: Construct, build: DeviceBuild) -> Fault | None:
+    table, row, processor = table_of(construct.row), construct.row, build.probed
     if row not in table.names:
-        return Fault(_unknown(subject, table))
+        return Fault(_unknown(construct, table))
     outcome, compiles, refuses = table.result(row, processor, build.wave)
     is_variant = processor != build.target.processor  # it may lack what its base has
     if table.is_universal(row) or (outcome == "compiles" and not is_variant):
         return None
     if outcome in ("unknown", "compiles"):
         # Of an operand, that adds nothing to what is said of its instruction.
-        return None if subject.kind == "operand" else Fault(_UNPROBED)
+        return None if construct.kind == "operand" else Fault(_UNPROBED)
     if outcome == "disputed":
         return Fault(f"{clangs(compiles)} compiles it and {clangs(refuses)} does not")
     if not (waves := table.working_waves(row, processor)):
@@ -111,15 +111,15 @@ def _probed(subject: Subject, build: Build) -> Fault | None:
     return Fault(f"it compiles only with -mwavefrontsize{waves[0]} (see --wave-size)")
 
 
-def fp8_encoding(build: Build) -> str | None:
+def fp8_encoding(build: DeviceBuild) -> str | None:
     return next((name for name in (FNUZ, OCP) if build.guards[f"GFXCTL_HAS_FP8_{name}"]), None)
 
 
-def _unknown(subject: Subject, table: BuiltinTable) -> str:
-    if subject.kind == "intrinsic":
+def _unknown(construct: Construct, table: BuiltinTable) -> str:
+    if construct.kind == "intrinsic":
         return "gfxctl has no probe of it"
-    if subject.name == "asm":
+    if construct.name == "asm":
         return "scan cannot work out its text"
-    nearest = nearest_builtin(subject.name) if subject.kind == "builtin" else None
+    nearest = nearest_builtin(construct.name) if construct.kind == "builtin" else None
     hint = f" (did you mean {nearest}?)" if nearest else ""
-    return f"{table.title} have no such {subject.kind}{hint}"
+    return f"{table.title} have no such {construct.kind}{hint}"

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gfxctl.findings import LineFinding, Severity
-from gfxctl.reports.scan.advice import Advice, Adviser
+from gfxctl.reports.scan.advice import Adviser, ScanAdvice
 from gfxctl.reports.scan.faults import SILENT, Fault, FaultFinder, fp8_encoding
 from gfxctl.source.checks.recording import UNUSED, Occurrence, Use
-from gfxctl.source.syntax.marks import FNUZ, OCP
-from gfxctl.source.syntax.subjects import Kind, Subject
+from gfxctl.source.syntax.constructs import Construct, ConstructKind
+from gfxctl.source.syntax.patterns import FNUZ, OCP
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class BuiltinFinding(LineFinding):
         *("counterparts", "message"),
     )
 
-    code: Kind = field(metadata={"key": "kind"})
+    code: ConstructKind = field(metadata={"key": "kind"})
     severity: Severity = field(metadata={"json": False})  # the JSON has `certain`
     builtin: str  # the name of whatever was found
     certain: bool
@@ -35,7 +35,7 @@ class BuiltinFinding(LineFinding):
     replacements: dict[str, str]  # by target, the code to write instead
     # A table that sets a matrix builtin beside its counterpart, by the first target that it fits.
     porting: dict[str, tuple[str, ...]]
-    subject: Subject = field(metadata={"json": False})
+    construct: Construct = field(metadata={"json": False})
 
 
 @dataclass(frozen=True)
@@ -48,24 +48,24 @@ class Compiled:
     front_end_only: int
 
 
-Unread = dict[tuple[str, str], int]  # by path and reason, the lanes for which scan cannot tell
+Unread = dict[tuple[str, str], int]  # by path and reason, the builds for which scan cannot tell
 
 
 def findings(
     occurrence: Occurrence, use: Use, finder: FaultFinder, adviser: Adviser
 ) -> Iterator[BuiltinFinding]:
-    subject, alike = occurrence.subject, defaultdict(list)
+    construct, alike = occurrence.construct, defaultdict(list)
     for index, doubt in sorted(use.doubts.items()):
         confirmed = use.confirmed.get(index)
-        if (doubt != UNUSED or confirmed) and (fault := finder.by_index(subject).get(index)):
+        if (doubt != UNUSED or confirmed) and (fault := finder.by_index(construct).get(index)):
             doubts = ", and ".join(filter(None, (fault.doubt, doubt)))
             doubts = {None: doubts, True: "", False: "the compiler took it"}[confirmed]
             alike[doubts, fault.fact, confirmed].append(index)
     for (doubt, fact, confirmed), indexes in sorted(alike.items(), key=lambda e: e[0][:2]):
-        advice = Advice() if confirmed is False else adviser.advice(subject, tuple(indexes))
+        advice = ScanAdvice() if confirmed is False else adviser.advice(construct, tuple(indexes))
         targets, fault = finder.all_builds.names(indexes), Fault(doubt or None, fact)
         yield _finding(occurrence, use.macro, targets, fault, advice, confirmed)
-    if subject.takes_fp8:
+    if construct.takes_fp8:
         yield from _two_encodings(occurrence, use, finder)
 
 
@@ -75,13 +75,13 @@ def _two_encodings(
     """One line that compiles for targets of both FP8 encodings computes two things."""
     having, names = defaultdict(list), finder.all_builds.names
     for index, doubt in sorted(use.doubts.items()):
-        if doubt != UNUSED and index not in finder.by_index(occurrence.subject):
+        if doubt != UNUSED and index not in finder.by_index(occurrence.construct):
             having[fp8_encoding(finder.all_builds[index])].append(index)
     if having[FNUZ] and having[OCP]:
         fact = " and ".join(f"{name} on {', '.join(names(having[name]))}" for name in (FNUZ, OCP))
-        both = occurrence._replace(subject=Subject("fp8", occurrence.subject.name))
+        both = occurrence._replace(construct=Construct("fp8", occurrence.construct.name))
         targets = names(sorted(having[FNUZ] + having[OCP]))
-        yield _finding(both, use.macro, targets, Fault(SILENT, fact), Advice(), None)
+        yield _finding(both, use.macro, targets, Fault(SILENT, fact), ScanAdvice(), None)
 
 
 def _finding(
@@ -89,26 +89,26 @@ def _finding(
     macro: str | None,
     targets: tuple[str, ...],
     fault: Fault,
-    advice: Advice,
+    advice: ScanAdvice,
     confirmed: bool | None,
 ) -> BuiltinFinding:
-    path, line, subject = occurrence
-    name, where = subject.name, ", ".join(targets)
-    name += f" (from {macro})" if macro and subject.kind != "lds" else ""
+    path, line, construct = occurrence
+    name, where = construct.name, ", ".join(targets)
+    name += f" (from {macro})" if macro and construct.kind != "lds" else ""
     if confirmed is False:
         problem = f"{name} does not stop the build for {where}: the compiler took it."
     else:
-        problem = _misbehaving(subject, name, where, fault) or _stopping(
-            subject, name, where, fault
+        problem = _misbehaving(construct, name, where, fault) or _stopping(
+            construct, name, where, fault
         )
     return BuiltinFinding(
-        subject.kind,
+        construct.kind,
         "warning" if fault.doubt else "error",
         " ".join((problem, *advice.sentences)),
         path,
         line,
         targets,
-        subject.name,
+        construct.name,
         not fault.doubt,
         fault.doubt,
         macro,
@@ -117,7 +117,7 @@ def _finding(
         confirmed,
         dict(advice.replacements),
         dict(advice.porting),
-        subject,
+        construct,
     )
 
 
@@ -125,9 +125,9 @@ def _unsure(fault: Fault) -> str:
     return f"; not certain, as {fault.doubt}" if fault.doubt else ""
 
 
-def _stopping(subject: Subject, name: str, where: str, fault: Fault) -> str:
+def _stopping(construct: Construct, name: str, where: str, fault: Fault) -> str:
     """The words for a kind that stops the build."""
-    kind, detail, unsure = subject.kind, subject.detail, _unsure(fault)
+    kind, detail, unsure = construct.kind, construct.detail, _unsure(fault)
     does_not = "may not" if fault.doubt else "does not"
     fails = f"{does_not} compile for {where}"
     if kind == "compiler":
@@ -137,7 +137,7 @@ def _stopping(subject: Subject, name: str, where: str, fault: Fault) -> str:
         return f"{name} {stops} the build for {where}{f' ({detail})' if detail else ''}{unsure}."
     if kind == "lds":
         return (
-            f"__shared__ {name} takes at least {subject.size} bytes, and the limit is "
+            f"__shared__ {name} takes at least {construct.size} bytes, and the limit is "
             f"{fault.fact}, so it {fails}{unsure}."
         )
     if kind == "library":
@@ -148,41 +148,41 @@ def _stopping(subject: Subject, name: str, where: str, fault: Fault) -> str:
     return f"{what} {fails}{unsure}.{f' {fault.fact}' if fault.fact else ''}"
 
 
-def _misbehaving(subject: Subject, name: str, where: str, fault: Fault) -> str | None:
+def _misbehaving(construct: Construct, name: str, where: str, fault: Fault) -> str | None:
     """The words for a kind that can compile and then go wrong."""
-    if subject.kind == "wave-size":
-        fixes = "assumes a wave size of" if subject.detail else "fixes the wave size at"
+    if construct.kind == "wave-size":
+        fixes = "assumes a wave size of" if construct.detail else "fixes the wave size at"
         return (
-            f"{name} {fixes} {subject.size}, but the waves of {where} have {fault.fact}. That "
+            f"{name} {fixes} {construct.size}, but the waves of {where} have {fault.fact}. That "
             "compiles, and can give wrong results. Use warpSize, or choose the value by target."
         )
-    if subject.kind == "macro":
-        effect = "an #if takes it for 0, and code" if subject.detail else "this"
+    if construct.kind == "macro":
+        effect = "an #if takes it for 0, and code" if construct.detail else "this"
         return (
             f"{fault.fact} do not define {name}, so {effect} {'may' if fault.doubt else 'does'} "
             f"not compile for {where}{_unsure(fault)}. Use warpSize, or choose a constant by "
             "target."
         )
-    if subject.kind == "fp8" and not subject.detail:
+    if construct.kind == "fp8" and not construct.detail:
         return (
             f"{name} uses each target's own FP8, which is {fault.fact}. The same bits mean other "
             "numbers, and the largest value differs. Choose the scales, limits and stored data "
             "with `#if GFXCTL_HAS_FP8_FNUZ` and its `#else`, after including gfxctl's header."
         )
-    if subject.kind == "fp8":
+    if construct.kind == "fp8":
         return (
-            f"{name} is {subject.detail} FP8, but the FP8 hardware of {where} is {fault.fact}. The "
-            "same bits mean other numbers there, and HIP's type may not even compile. Guard it "
-            f"with `#if GFXCTL_HAS_FP8_{subject.detail}`, after including gfxctl's header, and use "
-            f"the {fault.fact} type in its `#else`, on data that is converted to it."
+            f"{name} is {construct.detail} FP8, but the FP8 hardware of {where} is {fault.fact}. "
+            "The same bits mean other numbers there, and HIP's type may not even compile. Guard it "
+            f"with `#if GFXCTL_HAS_FP8_{construct.detail}`, after including gfxctl's header, and "
+            f"use the {fault.fact} type in its `#else`, on data that is converted to it."
         )
-    if subject.kind == "header-not-included":
+    if construct.kind == "header-not-included":
         return (
             f"{name} is tested where no header has defined it, so it is 0 for {where}, and "
             f"the code that it guards is left out without a word{_unsure(fault)}. Include the "
             "header that `gfxctl header -o gfxctl.h` writes."
         )
-    if subject.kind == "empty-kernel":
+    if construct.kind == "empty-kernel":
         return (
             f"The preprocessor leaves the kernel {name} empty for {where}, so a launch there "
             "succeeds and computes nothing. Add an `#else` that does the same work another way, or "

@@ -11,8 +11,8 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from gfxctl.host.process import run_child, stop_children
-from gfxctl.run.compilers.diagnostics import Error, errors, located
-from gfxctl.run.compilers.probe import Compiler
+from gfxctl.run.compilers.diagnostics import ClangError, errors, located
+from gfxctl.run.compilers.probe import Clang
 from gfxctl.run.signals import signals_held
 from gfxctl.target import SPIRV, Target
 
@@ -30,7 +30,7 @@ _WITHOUT = {
 }
 
 
-class Job(NamedTuple):
+class CompileJob(NamedTuple):
     path: str
     folder: str
     arguments: tuple[str, ...]
@@ -38,20 +38,24 @@ class Job(NamedTuple):
     whole: bool  # else only the front end runs
 
 
-class Outcome(NamedTuple):
-    """It compiled if it has neither."""
+class CompileResult(NamedTuple):
+    """The file compiled if both fields are empty."""
 
-    errors: Sequence[Error] = ()
+    errors: Sequence[ClangError] = ()
     unanswered: str | None = None  # why clang gave no answer; it completes "FILE ..."
 
 
-class Compiles:
-    def __init__(self, compiler: Compiler, timeout: float, progress: Callable[[str], None]) -> None:
+def _not_compiled(reason: str) -> CompileResult:
+    return CompileResult(unanswered=f"was not compiled, as {reason}")
+
+
+class ClangPool:
+    def __init__(self, compiler: Clang, timeout: float, progress: Callable[[str], None]) -> None:
         self.compiler = compiler
         self._timeout, self._progress = timeout, progress
         self.lacks_hip = False  # whether some compile went without HIP's headers
 
-    def run(self, jobs: Sequence[Job]) -> list[Outcome]:
+    def run(self, jobs: Sequence[CompileJob]) -> list[CompileResult]:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
         with signals_held() as signals, TemporaryDirectory() as scratch:
             pool = ThreadPoolExecutor(cores)
@@ -70,37 +74,40 @@ class Compiles:
             signal.raise_signal(each)
         return [future.result() for future in futures]
 
-    def _outcome(self, job: Job, output: Path) -> Outcome:
+    def _outcome(self, job: CompileJob, output: Path) -> CompileResult:
         if job.target.processor == SPIRV:
-            return Outcome(unanswered="was not compiled, as SPIR-V meets its GPU only when it runs")
+            return _not_compiled("SPIR-V meets its GPU only when it runs")
         if self.compiler.measure(job.target)[0] != "supported":
-            return Outcome(unanswered="was not compiled, as the compiler lacks the target")
+            return _not_compiled("the compiler lacks the target")
         try:
             status, said = self._compile(job, output, _OBJECT_FILE if job.whole else _NO_BACK_END)
             if status is None:
-                return Outcome(unanswered=f"did not compile within {self._timeout:g} s (--timeout)")
+                why = f"did not compile within {self._timeout:g} s (--timeout)"
+                return CompileResult(unanswered=why)
             if not status:
-                return Outcome()
+                return CompileResult()
             found = [
                 e for each in errors(said, job.folder) for e in self._placed(job, output, each)
             ]
         except (OSError, ValueError) as error:  # a lost folder, or a flag that the system refuses
-            return Outcome(unanswered=f"was not compiled, as the compiler did not start: {error}")
+            return _not_compiled(f"the compiler did not start: {error}")
         finally:
             output.unlink(missing_ok=True)
         if any(each.lines or each.in_back_end for each in found):
-            return Outcome(found)
+            return CompileResult(found)
         # It is about the flags or the installation.
         if words := found[0].text if found else said.strip().partition("\n")[0]:
-            return Outcome(unanswered=f"was not compiled, as the compiler says: {words[:300]}")
-        return Outcome(unanswered=f"ended the compiler with the status {status}")
+            return _not_compiled(f"the compiler says: {words[:300]}")
+        return CompileResult(unanswered=f"ended the compiler with the status {status}")
 
-    def _placed(self, job: Job, output: Path, error: Error) -> list[Error]:
+    def _placed(self, job: CompileJob, output: Path, error: ClangError) -> list[ClangError]:
         if error.call is None or self._compile(job, output, _IR_WITH_LINES)[0] != 0:
             return [error]
         return located(error, output.read_text(errors="replace"), job.folder)
 
-    def _compile(self, job: Job, output: Path, stage: Sequence[str]) -> tuple[int | None, str]:
+    def _compile(
+        self, job: CompileJob, output: Path, stage: Sequence[str]
+    ) -> tuple[int | None, str]:
         flags = [*job.arguments, *_DEVICE_PASS, *_PLAIN_ERRORS, f"--offload-arch={job.target}"]
         flags += [*stage, "-o", str(output), "-x", "hip", job.path]
         status, said = self._clang(job, *flags)
@@ -110,6 +117,6 @@ class Compiles:
         others = [flag for each in missing for flag in _WITHOUT[each]]
         return self._clang(job, *others, *flags) if missing else (status, said)
 
-    def _clang(self, job: Job, *flags: str) -> tuple[int | None, str]:
+    def _clang(self, job: CompileJob, *flags: str) -> tuple[int | None, str]:
         env = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}  # a crash would take seconds
         return run_child([self.compiler.program, *flags], env, self._timeout, cwd=job.folder)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-Line = tuple[str, int]  # a real path, and a line's number
+SourceLine = tuple[str, int]  # a real path, and a line's number
 
 _DIAGNOSTIC = re.compile(
     r"(?:(?P<path>.+?):(?P<line>\d+):(?:\d+:)? |(?P<driver>[^\s:]+): )?"
@@ -26,10 +26,10 @@ _NODE = re.compile(r"(?m)^!(\d+) = (?:distinct )?!DI\w+\((.*)\)$")
 _FIELD = re.compile(r'(\w+): (?:"([^"]*)"|!?(\w+))')
 
 
-class Error(NamedTuple):
+class ClangError(NamedTuple):
     text: str
-    lines: tuple[Line, ...] = ()  # its own, and then those in the macros that it came from
-    context: tuple[Line, ...] = ()  # of the calls and #include lines that lead there, nearest first
+    lines: tuple[SourceLine, ...] = ()  # its own, and then those in the macros that it came from
+    context: tuple[SourceLine, ...] = ()  # the calls and includes that lead there, nearest first
     in_back_end: bool = False
     call: str | None = None  # a pattern for the call in LLVM's IR, if clang names no line
 
@@ -39,10 +39,10 @@ class Error(NamedTuple):
         return self.in_back_end or _NAMES_THE_TARGET.search(self.text) is not None
 
 
-def errors(output: str, folder: str) -> list[Error]:
+def errors(output: str, folder: str) -> list[ClangError]:
     """`folder` is where clang ran, with -fno-caret-diagnostics."""
-    found: list[Error] = []
-    includers: list[Line] = []
+    found: list[ClangError] = []
+    includers: list[SourceLine] = []
     is_open = False  # whether notes belong to the last error
     for text in output.splitlines():
         if included := _INCLUDED.fullmatch(text):
@@ -54,32 +54,30 @@ def errors(output: str, folder: str) -> list[Error]:
                 # The driver's last word on a compile that failed says nothing new.
                 is_sequel = found and (match["driver"] or "too many errors" in text)
                 if is_open := bool("error" in match["level"] and not is_sequel):
-                    found.append(_error(match, own, tuple(includers), output))
+                    found.append(_error(match, output)._replace(lines=own, context=(*includers,)))
             elif is_open:
                 found[-1] = _with_note(found[-1], match["text"], own)
             includers = []
     if (crash := _CRASH.search(output)) and not any(each.in_back_end for each in found):
-        return [Error(f"the back end crashed in its pass '{crash[1]}'", in_back_end=True)]
+        return [ClangError(f"the back end crashed in its pass '{crash[1]}'", in_back_end=True)]
     return found
 
 
-def _line(folder: str, path: str, number: str) -> Line:
+def _line(folder: str, path: str, number: str) -> SourceLine:
     return os.path.realpath(os.path.join(folder, path)), int(number)  # noqa: PTH118
 
 
-def _error(
-    match: re.Match[str], own: tuple[Line, ...], includers: tuple[Line, ...], output: str
-) -> Error:
+def _error(match: re.Match[str], output: str) -> ClangError:
     text, call = match["text"], None
     if intrinsic := _CANNOT_SELECT.search(text):
         call = rf"@{re.escape(intrinsic[1])}(?:\.(?:v\d+)?(?:[ifp]\d+|bf16))*\("
     elif "dpp_ctrl" in text and (control := _DPP_CONTROL.search(output)):
         call = rf"@llvm\.amdgcn\.(?:update|mov)\.dpp.*, i32 {control[1]}, i32 \d+, i32 \d+, i1"
     in_back_end = match["path"] == "<inline asm>" or bool(_FROM_THE_BACK_END.match(text))
-    return Error(text, own, includers, in_back_end, call)
+    return ClangError(text, in_back_end=in_back_end, call=call)
 
 
-def _with_note(error: Error, text: str, own: tuple[Line, ...]) -> Error:
+def _with_note(error: ClangError, text: str, own: tuple[SourceLine, ...]) -> ClangError:
     if text.startswith("expanded from macro"):
         return error._replace(lines=error.lines + own)
     if text.startswith("instantiated into assembly"):
@@ -89,14 +87,14 @@ def _with_note(error: Error, text: str, own: tuple[Line, ...]) -> Error:
     return error
 
 
-def located(error: Error, ir: str, folder: str) -> list[Error]:
+def located(error: ClangError, ir: str, folder: str) -> list[ClangError]:
     """The error once for each call that causes it. `ir` was made with -gline-tables-only."""
     nodes = {
         number: {name: text or word for name, text, word in _FIELD.findall(fields)}
         for number, fields in _NODE.findall(ir)
     }
 
-    def lines(number: str | None) -> Iterator[Line]:
+    def lines(number: str | None) -> Iterator[SourceLine]:
         while node := nodes.get(number or ""):
             file = nodes.get(nodes.get(node.get("scope", ""), {}).get("file", ""))
             if file and node.get("line", "0") != "0":

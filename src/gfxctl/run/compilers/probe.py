@@ -17,7 +17,7 @@ _HINT = "Give a clang with the AMDGPU backend, such as ROCm's amdclang++."
 _REFUSAL = re.compile(r"error: (?:unsupported \w+ gpu architecture|invalid target ID)")
 
 
-class Compiler:
+class Clang:
     """The backend lists its processors, but the HIP driver keeps a list of its own."""
 
     def __init__(self, path: str) -> None:

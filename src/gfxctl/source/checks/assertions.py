@@ -1,4 +1,4 @@
-"""A static_assert whose condition is false in some lanes."""
+"""A static_assert whose condition is false in some builds."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from gfxctl.source.checks.constants import KNOWN_WORDS
 from gfxctl.source.checks.recording import Recorder
 from gfxctl.source.preprocessor.expansion import Outlines
 from gfxctl.source.preprocessor.preprocess import Visit
-from gfxctl.source.preprocessor.state import distinct_lanes
+from gfxctl.source.preprocessor.state import groups_of
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.source.syntax.flow import CONSTEXPR, Site
-from gfxctl.source.syntax.subjects import Subject
 
 
 def offsets(outlines: Outlines, visit: Visit) -> Iterator[int]:
@@ -28,7 +28,7 @@ def offsets(outlines: Outlines, visit: Visit) -> Iterator[int]:
                 yield offset
 
 
-def check(recorder: Recorder, site: Site, lanes: int) -> None:
+def check(recorder: Recorder, site: Site, builds: int) -> None:
     code, visit, opening = site.function.flow, recorder.visit, site.index + 1
     if code.texts[opening] != "(":
         return
@@ -40,15 +40,15 @@ def check(recorder: Recorder, site: Site, lanes: int) -> None:
         recorder.depends_on_unit |= not doubt
         return
     said = "".join(text[1:-1] for text in (rest[-1] if rest else ()) if text[0] == '"')
-    subject = Subject("static-assert", "static_assert", said or " ".join(condition))
-    for lane in distinct_lanes(lanes & ~recorder.uses.certain(visit, site.token, subject)):
-        if recorder.value(condition, site, lane) != 0:
+    construct = Construct("static-assert", "static_assert", said or " ".join(condition))
+    for group in groups_of(builds & ~recorder.uses.certain(visit, site.token, construct)):
+        if recorder.value(condition, site, group) != 0:
             continue
         if site.function.kind != "template":  # it is checked whether or not any code is emitted
             outer = None if site.context.doubt == CONSTEXPR else site.context.doubt
-            recorder.uses.record(visit, site.token, subject, lane.alike, doubt or outer)
+            recorder.uses.record(visit, site.token, construct, group.builds, doubt or outer)
         elif not site.context.dead:
-            recorder.report(site.doubted(doubt), subject, lane.alike)
+            recorder.report(site.doubted(doubt), construct, group.builds)
 
 
 def _is_meant_to_go_unused(recorder: Recorder, site: Site, condition: list[str]) -> bool:
@@ -63,5 +63,5 @@ def _is_meant_to_go_unused(recorder: Recorder, site: Site, condition: list[str])
     if condition not in (["false"], ["0"]) or site.function.flow.tokens[site.index + 2].via:
         return False
     piece = visit.pieces[visit.piece_at(site.token.offset)]
-    is_in_every_build = piece.lanes == outlines.unit.lanes | outlines.memory.all_builds.no_target
+    is_in_every_build = piece.builds == outlines.unit.builds | outlines.cache.all_builds.no_target
     return is_in_every_build and bool(is_template or piece.doubts)

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gfxctl.source.preprocessor.expansion import Outlines
-from gfxctl.source.preprocessor.state import Lane
+from gfxctl.source.preprocessor.state import BuildGroup
 from gfxctl.source.syntax.brackets import Brackets
 from gfxctl.source.syntax.expressions import KEYWORDS, number
 from gfxctl.source.syntax.tokens import is_name
@@ -37,27 +37,27 @@ _CAST = re.compile(r"static_cast < [\w: ]+? > |\( (?:unsigned |int |u?int32_t |s
 _MAX_STEPS = 200
 
 
-class Scope(NamedTuple):
+class NameScope(NamedTuple):
     """The declaration that an expression is in, and the arguments of its template."""
 
     code: Brackets
-    arguments: Mapping[str, Definition] = {}
+    arguments: Mapping[str, Binding] = {}
 
 
-class Definition(NamedTuple):
-    scope: Scope
+class Binding(NamedTuple):
+    scope: NameScope
     texts: Sequence[str] | None  # a constant's value or an alias's type; None for anything else
 
 
 class Constants:
     """Evaluates for one group of builds. A name must have just one definition."""
 
-    def __init__(self, outlines: Outlines, lane: Lane) -> None:
-        self._outlines, self._lane = outlines, lane
+    def __init__(self, outlines: Outlines, group: BuildGroup) -> None:
+        self._outlines, self._group = outlines, group
         self._steps = _MAX_STEPS
         self.looked_outside = False  # of the declaration, so another unit may give other values
 
-    def value(self, texts: Sequence[str], scope: Scope) -> int | None:
+    def value(self, texts: Sequence[str], scope: NameScope) -> int | None:
         if "static_cast" in texts or "(" in texts:
             texts = _CAST.sub("", " ".join(texts)).split()
         known, index = [], 0
@@ -81,7 +81,7 @@ class Constants:
             known += ["(", "-", str(-value), ")"] if value < 0 else [str(value)]
         return number(known)
 
-    def size(self, texts: Sequence[str], scope: Scope) -> int | None:
+    def size(self, texts: Sequence[str], scope: NameScope) -> int | None:
         """Of a type, in bytes."""
         words = [text for text in texts if text not in _QUALIFIERS]
         if words.count("long") == 2:
@@ -97,21 +97,21 @@ class Constants:
             return self.size(found.texts, found.scope)
         return _BYTES[vector[1]] * int(vector[2]) if vector and vector[1] in _BYTES else None
 
-    def _definition(self, name: str, scope: Scope) -> Definition:
+    def _definition(self, name: str, scope: NameScope) -> Binding:
         self._steps -= 1
         if self._steps < 0:
-            return Definition(scope, None)
+            return Binding(scope, None)
         if name in scope.arguments:
             return scope.arguments[name]
-        found = [Definition(scope, texts) for texts in _definitions(name, scope.code)]
+        found = [Binding(scope, texts) for texts in _definitions(name, scope.code)]
         self.looked_outside |= not found
         places = [] if found else self._outlines.defining(name)
-        for code in self._outlines.seen_by(self._lane, places):
+        for code in self._outlines.seen_by(self._group, places):
             doubt = code.doubt_in()
             found += [
-                Definition(Scope(code), None if doubt else e) for e in _definitions(name, code)
+                Binding(NameScope(code), None if doubt else e) for e in _definitions(name, code)
             ]
-        return found[0] if len(found) == 1 else Definition(scope, None)
+        return found[0] if len(found) == 1 else Binding(scope, None)
 
 
 @lru_cache(maxsize=1024)

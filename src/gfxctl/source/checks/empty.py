@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from gfxctl.source.checks.recording import Recorder
-from gfxctl.source.preprocessor.expansion import Outlines, Place
-from gfxctl.source.preprocessor.files import ANY_SUBJECT
+from gfxctl.source.preprocessor.expansion import Outlines, UnitDeclaration
+from gfxctl.source.preprocessor.files import ANY_CONSTRUCT
 from gfxctl.source.preprocessor.preprocess import Visit
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.source.syntax.flow import ASM, INCLUDE, Function
-from gfxctl.source.syntax.subjects import Subject
 from gfxctl.source.syntax.tokens import WORD, Token, is_name
 
 _KERNEL = frozenset({"__global__", "global"})
@@ -22,31 +22,31 @@ _NO_EFFECT = re.compile(
 _UPDATES = frozenset({"+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="})
 
 
-def candidates(outlines: Outlines, visit: Visit) -> dict[Place, int]:
+def candidates(outlines: Outlines, visit: Visit) -> dict[UnitDeclaration, int]:
     """The kernels that a directive interrupts, unless their text shows a store."""
     file = visit.file
     return {
-        place: lanes
-        for place, lanes in outlines.at(visit, file.offsets(_KERNEL)).items()
+        place: builds
+        for place, builds in outlines.at(visit, file.offsets(_KERNEL)).items()
         if len(parts := place.declaration.parts) > 1
         and not any(_STORE.search(file.code, *part) for part in parts)
     }
 
 
-def check(recorder: Recorder, kernel: Function, lanes: int) -> None:
+def check(recorder: Recorder, kernel: Function, builds: int) -> None:
     """It counts only if its text has an #if, or a macro that may hold a builtin."""
     if _has_effect(kernel):
         return
     visit, tokens, outlines = recorder.visit, kernel.flow.tokens, recorder.outlines
     text = visit.file.code[kernel.offset : tokens[kernel.end - 1].offset]
-    macros = outlines.memory.project.spellers(ANY_SUBJECT)
+    macros = outlines.cache.project.expanding_to(ANY_CONSTRUCT)
     if not _CONDITIONAL.search(text) and macros.isdisjoint(WORD.findall(text)):
         return
     recorder.depends_on_unit = True
     # Where nothing asks for the target, it is the build's own flags that empty the kernel.
-    if outlines.unit.varies_by_target and not recorder.reach.is_unused(visit, kernel, lanes):
+    if outlines.unit.varies_by_target and not recorder.reach.is_unused(visit, kernel, builds):
         token = Token("", tokens[kernel.start].offset)
-        recorder.uses.record(visit, token, Subject("empty-kernel", kernel.name), lanes, None)
+        recorder.uses.record(visit, token, Construct("empty-kernel", kernel.name), builds, None)
 
 
 def _has_effect(function: Function) -> bool:

@@ -6,12 +6,12 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
-from gfxctl.source.checks.constants import Constants, Definition, Scope
+from gfxctl.source.checks.constants import Binding, Constants, NameScope
 from gfxctl.source.checks.recording import Recorder
-from gfxctl.source.preprocessor.state import distinct_lanes
+from gfxctl.source.preprocessor.state import groups_of
 from gfxctl.source.syntax.brackets import Brackets
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.source.syntax.flow import LIVE, SHARED, Site
-from gfxctl.source.syntax.subjects import Subject
 from gfxctl.source.syntax.tokens import is_name
 
 _ATTRIBUTES = {"__attribute__", "__align__", "alignas"}
@@ -27,28 +27,28 @@ class Array(NamedTuple):
     is_kept: bool
 
 
-def check(recorder: Recorder, sites: list[Site], lanes: int) -> None:
+def check(recorder: Recorder, sites: list[Site], builds: int) -> None:
     """Add up one function's arrays, and in a template add them up again for each instance."""
     function = sites[0].function
-    for lane in distinct_lanes(lanes):
-        constants, scope = Constants(recorder.outlines, lane), Scope(function.flow)
+    for group in groups_of(builds):
+        constants, scope = Constants(recorder.outlines, group), NameScope(function.flow)
         found = [array for site in sites for array in arrays(site, constants, scope)]
         recorder.depends_on_unit |= constants.looked_outside
         too_large = 0
-        for site, subject in _totals(found):
-            too_large |= recorder.uses.faulty(subject)
-            recorder.report(site, subject, lane.alike)
+        for site, construct in _totals(found):
+            too_large |= recorder.uses.faulty(construct)
+            recorder.report(site, construct, group.builds)
         if not _may_grow(found, constants):
             continue
-        for own, instance, constants in recorder.instances(function, lane.alike & ~too_large):
+        for own, instance, constants in recorder.instances(function, group.builds & ~too_large):
             found = [each for site in sites for each in arrays(site, constants, instance.scope)]
-            for site, subject in _totals(found)[:1]:
+            for site, construct in _totals(found)[:1]:
                 too_large |= recorder.report_instance(
-                    site, subject, own.alike & ~too_large, instance
+                    site, construct, own.builds & ~too_large, instance
                 )
 
 
-def arrays(site: Site, constants: Constants, scope: Scope) -> list[Array]:
+def arrays(site: Site, constants: Constants, scope: NameScope) -> list[Array]:
     """Those that this declaration makes."""
     code = site.function.flow
     texts, index = code.texts, code.back_to(site.index)
@@ -74,8 +74,8 @@ def arrays(site: Site, constants: Constants, scope: Scope) -> list[Array]:
 def _may_grow(found: list[Array], constants: Constants) -> bool:
     """Whether a template's arguments would tell more, which takes reading its callers."""
     for site in {array.site for array in found if not array.is_exact}:
-        scope = Scope(site.function.flow)
-        any_values = dict.fromkeys(site.function.own_parameters, Definition(scope, ["4096"]))
+        scope = NameScope(site.function.flow)
+        any_values = dict.fromkeys(site.function.own_parameters, Binding(scope, ["4096"]))
         if any_values and any(
             each.size for each in arrays(site, constants, scope._replace(arguments=any_values))
         ):
@@ -83,7 +83,7 @@ def _may_grow(found: list[Array], constants: Constants) -> bool:
     return False
 
 
-def _totals(found: list[Array]) -> list[tuple[Site, Subject]]:
+def _totals(found: list[Array]) -> list[tuple[Site, Construct]]:
     """The arrays that are certainly there add up. Any other must be too large by itself."""
     sure = [array for array in found if array.is_kept and array.site.context == LIVE]
     others = ([array] for array in found if array.size and array not in sure)
@@ -92,7 +92,7 @@ def _totals(found: list[Array]) -> list[tuple[Site, Subject]]:
         site, *_, is_kept = max(group, key=lambda array: array.size)
         names, size = " + ".join(each.name for each in group), sum(each.size for each in group)
         doubt = None if is_kept and not site.function.loose else _DROPPED
-        sums.append((site.doubted(doubt), Subject("lds", names, size=size)))
+        sums.append((site.doubted(doubt), Construct("lds", names, size=size)))
     return sums
 
 

@@ -1,4 +1,4 @@
-"""Where each subject is used, and in which lanes clang certainly emits it."""
+"""Where each construct is used, and in which builds clang certainly emits it."""
 
 from __future__ import annotations
 
@@ -7,23 +7,23 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
 
-from gfxctl.source.checks.constants import Constants, Scope
-from gfxctl.source.checks.reach import MAX_INSTANCES, Instance, Reach, Rules
+from gfxctl.source.checks.constants import Constants, NameScope
+from gfxctl.source.checks.reach import MAX_INSTANCES, EmitRules, Instance, Reachability
 from gfxctl.source.preprocessor.preprocess import Visit
-from gfxctl.source.preprocessor.state import Lane, distinct_lanes, indexes_of
+from gfxctl.source.preprocessor.state import BuildGroup, groups_of, indexes_of
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.source.syntax.flow import Function, Site
-from gfxctl.source.syntax.subjects import Subject
 from gfxctl.source.syntax.tokens import Token
 
 UNUSED = "nothing calls it"  # a use, but no finding
 _UNBALANCED = "the brackets of this file do not balance, so scan may misjudge its functions"
-_OPTIMIZED = Rules(optimized=True)
+_OPTIMIZED = EmitRules(optimized=True)
 
 
 class Occurrence(NamedTuple):
     path: str
     line: int
-    subject: Subject
+    construct: Construct
 
 
 @dataclass
@@ -32,93 +32,100 @@ class Use:
 
     macro: str | None  # the macro that expands to it
     doubts: dict[int, str | None] = field(default_factory=dict)  # why it may not be emitted
-    certain: int = 0  # the lanes with no doubt
+    certain: int = 0  # the builds with no doubt
     confirmed: dict[int, bool] = field(default_factory=dict)  # by a compiler
 
 
 class UseTable(dict[Occurrence, Use]):
-    def __init__(self, faulty: Callable[[Subject], int]) -> None:
-        self.faulty = faulty  # gives the lanes that a subject may break
+    def __init__(self, faulty: Callable[[Construct], int]) -> None:
+        self.faulty = faulty  # gives the builds that a construct may break
 
-    def certain(self, visit: Visit, token: Token, subject: Subject) -> int:
-        use = self.get(Occurrence(visit.file.path, visit.file.line(token.offset), subject))
+    def certain(self, visit: Visit, token: Token, construct: Construct) -> int:
+        use = self.get(Occurrence(visit.file.path, visit.file.line(token.offset), construct))
         return use.certain if use else 0
 
     def record(
-        self, visit: Visit, token: Token, subject: Subject, lanes: int, doubt: str | None
+        self, visit: Visit, token: Token, construct: Construct, builds: int, doubt: str | None
     ) -> None:
-        if not lanes:
+        if not builds:
             return
-        occurrence = Occurrence(visit.file.path, visit.file.line(token.offset), subject)
+        occurrence = Occurrence(visit.file.path, visit.file.line(token.offset), construct)
         use = self.setdefault(occurrence, Use(token.via))
-        for index in indexes_of(lanes & ~use.certain):
+        for index in indexes_of(builds & ~use.certain):
             if doubt is None or use.doubts.get(index, UNUSED) == UNUSED:
                 use.doubts[index] = doubt
-        use.certain |= lanes if doubt is None else 0
+        use.certain |= builds if doubt is None else 0
 
 
 class Recorder:
     """Records what the checks find in one declaration, with any doubt that clang emits it."""
 
-    def __init__(self, uses: UseTable, reach: Reach, visit: Visit, balanced: bool = True) -> None:
+    def __init__(
+        self, uses: UseTable, reach: Reachability, visit: Visit, balanced: bool = True
+    ) -> None:
         self.uses, self.reach, self.outlines, self.visit = uses, reach, reach.outlines, visit
         self._own_doubt = None if balanced else _UNBALANCED
         self.depends_on_unit = False  # whether another translation unit may find something else
 
-    def report(self, site: Site, subject: Subject, lanes: int, token: Token | None = None) -> None:
-        """Tracing callers is slow, so it is done only for the lanes that the subject may break."""
+    def report(
+        self, site: Site, construct: Construct, builds: int, token: Token | None = None
+    ) -> None:
+        """Tracing callers is slow, so it is done only in the builds that this may break."""
         uses, token = self.uses, token or site.token
-        faulty = lanes & uses.faulty(subject)
+        faulty = builds & uses.faulty(construct)
         # The report lists every builtin, and compares FP8 operations between the builds.
-        is_always_kept = subject.kind == "builtin" or subject.takes_fp8
+        is_always_kept = construct.kind == "builtin" or construct.takes_fp8
         if not (faulty or is_always_kept):
             return
-        lanes &= ~uses.certain(self.visit, token, subject)
+        builds &= ~uses.certain(self.visit, token, construct)
         if is_always_kept:
-            uses.record(self.visit, token, subject, lanes & ~faulty, None)
-        if lanes & faulty:
-            for own, doubt in self._doubts(site, subject, lanes & faulty).items():
-                uses.record(self.visit, token, subject, own, doubt or self._own_doubt)
+            uses.record(self.visit, token, construct, builds & ~faulty, None)
+        if builds & faulty:
+            for own, doubt in self._doubts(site, construct, builds & faulty).items():
+                uses.record(self.visit, token, construct, own, doubt or self._own_doubt)
 
-    def _doubts(self, site: Site, subject: Subject, lanes: int) -> dict[int, str | None]:
-        is_builtin = subject.kind == "builtin"
+    def _doubts(self, site: Site, construct: Construct, builds: int) -> dict[int, str | None]:
+        is_builtin = construct.kind == "builtin"
         rules = self._builtin_rules(site) if is_builtin else _OPTIMIZED
-        doubts = self.reach.doubts(self.visit, site, lanes, rules)
+        doubts = self.reach.doubts(self.visit, site, builds, rules)
         is_final = doubts and set(doubts.values()) <= {None, site.context.doubt}
         self.depends_on_unit |= not is_final
-        return {lanes: UNUSED} if is_builtin and not doubts else doubts
+        return {builds: UNUSED} if is_builtin and not doubts else doubts
 
-    def _builtin_rules(self, site: Site) -> Rules:
-        all_builds, visit = self.outlines.memory.all_builds, self.visit
+    def _builtin_rules(self, site: Site) -> EmitRules:
+        all_builds, visit = self.outlines.cache.all_builds, self.visit
         if site.function.kind == "template":
-            return Rules(optimized=all_builds.table.fails_late(site.token.text))
+            return EmitRules(optimized=all_builds.table.fails_late(site.token.text))
         piece = visit.pieces[visit.piece_at(site.token.offset)]
-        return Rules(chosen_by_if=not piece.lanes & all_builds.no_target)
+        return EmitRules(chosen_by_if=not piece.builds & all_builds.no_target)
 
-    def value(self, texts: list[str], site: Site, lane: Lane) -> int | None:
+    def value(self, texts: list[str], site: Site, group: BuildGroup) -> int | None:
         """The value of a constant expression that names no parameter of a template."""
         if not site.function.parameters.isdisjoint(texts):
             return None
-        constants = Constants(self.outlines, lane)
-        value = constants.value(texts, Scope(site.function.flow))
+        constants = Constants(self.outlines, group)
+        value = constants.value(texts, NameScope(site.function.flow))
         self.depends_on_unit |= constants.looked_outside
         return value
 
     def instances(
-        self, function: Function, lanes: int
-    ) -> Iterator[tuple[Lane, Instance, Constants]]:
-        if not (function.own_parameters and lanes):
+        self, function: Function, builds: int
+    ) -> Iterator[tuple[BuildGroup, Instance, Constants]]:
+        if not (function.own_parameters and builds):
             return
         self.depends_on_unit = True
-        instances = self.reach.instances(self.visit, function, lanes, _OPTIMIZED)
+        instances = self.reach.instances(self.visit, function, builds, _OPTIMIZED)
         for instance in islice(instances, MAX_INSTANCES):
-            for lane in distinct_lanes(instance.lanes):
-                yield lane, instance, Constants(self.outlines, lane)
+            for group in groups_of(instance.builds):
+                yield group, instance, Constants(self.outlines, group)
 
-    def report_instance(self, site: Site, subject: Subject, lanes: int, instance: Instance) -> int:
+    def report_instance(
+        self, site: Site, construct: Construct, builds: int, instance: Instance
+    ) -> int:
         """Only if it is certain: a branch on a template's argument often avoids this very fault."""
-        lanes &= self.uses.faulty(subject)
-        if not lanes or self._own_doubt or self.reach.doubt(site, lanes, _OPTIMIZED):
+        builds &= self.uses.faulty(construct)
+        if not builds or self._own_doubt or self.reach.doubt(site, builds, _OPTIMIZED):
             return 0
-        self.uses.record(self.visit, site.token, subject, lanes := lanes & instance.emitted(), None)
-        return lanes
+        builds &= instance.emitted()
+        self.uses.record(self.visit, site.token, construct, builds, None)
+        return builds

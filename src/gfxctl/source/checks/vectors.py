@@ -11,14 +11,14 @@ from bisect import bisect_left
 from functools import lru_cache
 
 from gfxctl.data.matrices import parameter_types
-from gfxctl.source.checks.constants import Constants, Scope
+from gfxctl.source.checks.constants import Constants, NameScope
 from gfxctl.source.checks.recording import Recorder
-from gfxctl.source.preprocessor.state import Lane, distinct_lanes
+from gfxctl.source.preprocessor.state import BuildGroup, groups_of
 from gfxctl.source.syntax.brackets import Brackets
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.source.syntax.declarations import Declaration
 from gfxctl.source.syntax.directives import SourceFile
 from gfxctl.source.syntax.flow import STATEMENTS, Flow, Site
-from gfxctl.source.syntax.subjects import Subject
 from gfxctl.source.syntax.tokens import is_name
 
 _VARIABLE = re.compile(r"(\* )?(\w+)((?: \[ [^][]+ \])*)")
@@ -32,63 +32,50 @@ def is_matrix_builtin(name: str) -> bool:
     return "mma" in name or "mfma" in name
 
 
-def check(recorder: Recorder, site: Site, lanes: int) -> None:
-    for lane in distinct_lanes(lanes):
-        if subject := _VectorSizes(recorder, lane).wrong_argument(site):
-            recorder.report(site, subject, lane.alike)
-
-
-class _VectorSizes:
-    def __init__(self, recorder: Recorder, lane: Lane) -> None:
-        self._recorder, self._outlines, self._lane = recorder, recorder.outlines, lane
-
-    def wrong_argument(self, site: Site) -> Subject | None:
-        code, builtin = site.function.flow, site.token.text
-        arguments = code.arguments(site.index + 1) if code.texts[site.index + 1] == "(" else []
-        for position, (words, wanted) in enumerate(
-            zip(arguments, parameter_types(builtin), strict=False), 1
-        ):
+def check(recorder: Recorder, site: Site, builds: int) -> None:
+    """Report the first argument of the wrong size."""
+    code, builtin = site.function.flow, site.token.text
+    arguments = code.arguments(site.index + 1) if code.texts[site.index + 1] == "(" else []
+    for group in groups_of(builds):
+        for n, (words, wanted) in enumerate(zip(arguments, parameter_types(builtin), strict=False)):
             name = _declared_type(site, words) if wanted.vector_bytes else None
-            size = self._size(name, code) if name and name != "auto" else None
+            size = _size(recorder, group, name, code) if name and name != "auto" else None
             if size and size != wanted.vector_bytes:
                 detail = (
-                    f"argument {position} must be {wanted.spelling}, of {wanted.vector_bytes} "
-                    f"bytes, and {name} has {size}"
+                    f"argument {n + 1} must be {wanted.spelling}, of {wanted.vector_bytes} bytes, "
+                    f"and {name} has {size}"
                 )
-                return Subject("argument", builtin, detail)
+                recorder.report(site, Construct("argument", builtin, detail), group.builds)
+                break
+
+
+def _size(recorder: Recorder, group: BuildGroup, name: str, local: Flow) -> int | None:
+    """In bytes, if all the definitions of this type agree."""
+    outlines, homes = recorder.outlines, [local]
+    if not _definitions(local, name):
+        recorder.depends_on_unit = True
+        named = outlines.naming(name, heads=True).items()
+        places = [(p, own) for p, own in named if _may_define(p.visit.file, p.declaration, name)]
+        homes = [*outlines.seen_by(group, places)]
+    sizes: set[int | None] = set()
+    for code in homes:
+        for start, end in _definitions(code, name):
+            constants, words = Constants(outlines, group), code.texts[start:end]
+            is_sure = not code.doubt_in(start, end)
+            sizes.add(_vector_size(name, words, constants, NameScope(code)) if is_sure else None)
+            recorder.depends_on_unit |= constants.looked_outside
+    return sizes.pop() if len(sizes) == 1 else None
+
+
+def _vector_size(name: str, words: list[str], constants: Constants, scope: NameScope) -> int | None:
+    if not (match := _ATTRIBUTE.search(text := " ".join(words))):
         return None
-
-    def _size(self, name: str, local: Flow) -> int | None:
-        """In bytes, if all the definitions of this type agree."""
-        if not (sizes := self._defined(name, local)):
-            self._recorder.depends_on_unit = True
-            named = self._outlines.naming(name, heads=True).items()
-            places = [
-                (p, own) for p, own in named if _may_define(p.visit.file, p.declaration, name)
-            ]
-            for code in self._outlines.seen_by(self._lane, places):
-                sizes |= self._defined(name, code)
-        return sizes.pop() if len(sizes) == 1 else None
-
-    def _defined(self, name: str, code: Flow) -> set[int | None]:
-        return {
-            None if code.doubt_in(a, b) else self._vector_size(name, code.texts[a:b], code)
-            for a, b in _definitions(code, name)
-        }
-
-    def _vector_size(self, name: str, words: list[str], code: Flow) -> int | None:
-        if not (match := _ATTRIBUTE.search(text := " ".join(words))):
-            return None
-        constants, scope = Constants(self._outlines, self._lane), Scope(code)
-        rest = text.replace(match[0], "").split()
-        element = constants.size(
-            [w for w in rest if w not in ("typedef", "using", "=", name)], scope
-        )
-        count = constants.value(match[2].split(), scope)
-        self._recorder.depends_on_unit |= constants.looked_outside
-        if not element or not count or count & (count - 1):
-            return None
-        return count if match[1] == "vector_size" else count * element
+    rest = text.replace(match[0], "").split()
+    element = constants.size([w for w in rest if w not in ("typedef", "using", "=", name)], scope)
+    count = constants.value(match[2].split(), scope)
+    if not element or not count or count & (count - 1):
+        return None
+    return count if match[1] == "vector_size" else count * element
 
 
 @lru_cache(maxsize=1 << 14)

@@ -12,7 +12,7 @@ from gfxctl.source.headers.gates import (
     MARK,
     Feature,
     Gates,
-    Span,
+    RocmSpan,
     grouped,
     target_macro,
 )
@@ -125,7 +125,7 @@ def _gate(library: Feature) -> Iterator[str]:
     yield f"    return {library.function}_at(arch, {_ROCM});\n}}\n"
 
 
-def _within(span: Span, version: str) -> str:
+def _within(span: RocmSpan, version: str) -> str:
     end = f" && {version} < {_number(span.end)}" if span.end else ""
     return f"{version} >= {_number(span.start)}{end}"
 

@@ -15,7 +15,7 @@ LDS_FUNCTION = "gfxctl_lds_bytes"
 _V = TypeVar("_V", bound=int | str)
 
 
-class Span(NamedTuple):
+class RocmSpan(NamedTuple):
     """Targets over the ROCm versions from `start` up to but not including `end`."""
 
     start: Version
@@ -30,7 +30,7 @@ class Feature(NamedTuple):
     summary: str
     targets: tuple[str, ...]
     verb: str = "has"
-    spans: tuple[Span, ...] = ()
+    spans: tuple[RocmSpan, ...] = ()
 
     @property
     def identifier(self) -> str:

@@ -1,15 +1,16 @@
-"""The value of an #if in each lane: true, false, or unknown with the cause."""
+"""The value of an #if in each build: true, false, or unknown with the cause."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gfxctl.source.preprocessor.files import Folders, Project
-from gfxctl.source.preprocessor.predefined import OPERATORS, Builds
-from gfxctl.source.preprocessor.state import Absent, Definition, Lane, MacroTable, distinct_lanes
+from gfxctl.source.preprocessor.predefined import OPERATORS, BuildSets
+from gfxctl.source.preprocessor.state import Absent, BuildGroup, Definition, MacroTable, groups_of
 from gfxctl.source.preprocessor.unseen import COMPILER_MACRO, SYSTEM_MACRO, TARGET_MACRO
 from gfxctl.source.syntax.directives import Branch, SourceFile
 from gfxctl.source.syntax.expressions import KEYWORDS, truth
@@ -20,18 +21,18 @@ _VERBATIM = frozenset({*OPERATORS, "defined"})
 _MAX_COMBINATIONS = 64
 _OUR_MACROS = ("GFXCTL_HAS_", "GFXCTL_IS_", "GFXCTL_LDS_")
 
-Doubts = tuple[tuple[int, str], ...]  # sets of lanes, each with the cause of its doubt
+Doubts = tuple[tuple[int, str], ...]  # sets of builds, each with the cause of its doubt
 
 
-class Gaps(NamedTuple):
+class UnreadHeaders(NamedTuple):
     """The headers that were not read, and so may define macros."""
 
     any_macro: Doubts = ()  # each cause completes "MACRO, which ..."
-    system_macros: int = 0  # the lanes that include a system header
+    system_macros: int = 0  # the builds that include a system header
     folders: Folders = ()  # where the rest was looked for
 
 
-class Value(NamedTuple):
+class IfValue(NamedTuple):
     true: int
     unknown: Doubts
 
@@ -39,52 +40,56 @@ class Value(NamedTuple):
 class Conditions:
     """Evaluates conditions, and remembers each value for the states that it depended on."""
 
-    def __init__(self, project: Project, all_builds: Builds) -> None:
+    def __init__(self, project: Project, all_builds: BuildSets) -> None:
         self.project = project
         self.all_builds = all_builds
         self.our_macros: dict[Branch, list[str]] = {}  # those of gfxctl's header that each reads
-        self._known: dict[Branch, tuple[tuple[str, ...], dict[object, Value]]] = {}
+        self._known: dict[Branch, tuple[tuple[str, ...], dict[object, IfValue]]] = {}
 
     def value(
-        self, branch: Branch, file: SourceFile, lanes: int, macros: MacroTable, gaps: Gaps
-    ) -> Value:
+        self,
+        branch: Branch,
+        file: SourceFile,
+        builds: int,
+        macros: MacroTable,
+        unread: UnreadHeaders,
+    ) -> IfValue:
         names, values = self._known.get(branch) or ((), {})
-        if value := values.get((lanes, gaps, *map(macros.states.get, names))):
+        if value := values.get((builds, unread, *map(macros.states.get, names))):
             return value
         true, unknown, read = 0, [], set(names)
         tokens = tokenize(branch.condition)
-        for lane in distinct_lanes(lanes):
-            evaluation = _Evaluation(self, file, lane, macros, gaps)
+        for group in groups_of(builds):
+            evaluation = _Evaluation(self.project, self.all_builds, file, group, macros, unread)
             holds = evaluation.run(tokens)
             read.update(evaluation.definitions)
             if holds is None:
-                unknown.append((lane.alike, evaluation.cause))
+                cause = next(iter(evaluation.causes), "an expression that scan cannot evaluate")
+                unknown.append((group.builds, cause))
             elif holds:
-                true |= lane.alike
+                true |= group.builds
         if len(read) > len(names):
             names, values = tuple(read), {}
             if ours := sorted(name for name in read if name.startswith(_OUR_MACROS)):
                 self.our_macros[branch] = ours
         self._known[branch] = (names, values)
-        value = values[(lanes, gaps, *map(macros.states.get, names))] = Value(true, tuple(unknown))
-        return value
+        value = IfValue(true, tuple(unknown))
+        return values.setdefault((builds, unread, *map(macros.states.get, names)), value)
 
 
+@dataclass
 class _Evaluation:
-    """One condition in one lane, under every combination of its macros' possible definitions."""
+    """One condition in one build, under every combination of its macros' possible definitions."""
 
-    def __init__(
-        self, conditions: Conditions, file: SourceFile, lane: Lane, macros: MacroTable, gaps: Gaps
-    ) -> None:
-        self._project, self._builds = conditions.project, conditions.all_builds
-        self._file, self._lane, self._macros, self._gaps = file, lane, macros, gaps
-        self.definitions: dict[str, list[Definition]] = {}
-        self._chosen: dict[str, Definition] = {}
-        self._causes: list[str] = []
-
-    @property
-    def cause(self) -> str:
-        return self._causes[0] if self._causes else "an expression that scan cannot evaluate"
+    _project: Project
+    _all_builds: BuildSets
+    _file: SourceFile
+    _group: BuildGroup
+    _macros: MacroTable
+    _unread: UnreadHeaders
+    definitions: dict[str, list[Definition]] = field(default_factory=dict)  # of the names read
+    causes: list[str] = field(default_factory=list)  # why its value is not known
+    _chosen: dict[str, Definition] = field(default_factory=dict)
 
     def run(self, tokens: list[Token]) -> bool | None:
         while True:
@@ -102,12 +107,12 @@ class _Evaluation:
         for name in open_names:
             by_compiler = self._macros[name] is self._macros.predefined.get(name)
             why = "differs between compilers" if by_compiler else "has no certain definition"
-            self._causes.append(f"{name}, which {why}")
+            self.causes.append(f"{name}, which {why}")
         return results.pop() if len(results) == 1 else None
 
     def _definition(self, name: str) -> Definition:
         if name not in self.definitions:
-            self.definitions[name] = self._lane.definitions(self._macros[name])
+            self.definitions[name] = self._group.definitions(self._macros[name])
         return self._chosen.get(name) or self.definitions[name][0]
 
     def _lookup(self, token: Token) -> tuple[Macro | None, bool]:
@@ -142,32 +147,32 @@ class _Evaluation:
             # A flag that is off is not defined. A number that nothing defines comes from the build.
             if self._definition(name) is not Absent.UNSEEN or COMPILER_MACRO.fullmatch(name):
                 return False
-            self._causes.append(f"{name}, which is defined nowhere that scan can see")
+            self.causes.append(f"{name}, which is defined nowhere that scan can see")
             return None
         answer = None
         if name == "__has_builtin":
-            table = self._builds.table
-            answer = self._builds.ask(
-                self._lane, lambda b: table.has_builtin(operand, b.probed, b.wave)
+            table = self._all_builds.table
+            answer = self._all_builds.ask(
+                self._group, lambda b: table.has_builtin(operand, b.probed, b.wave)
             )
         elif name == "__has_include" and operand:
-            path = self._project.resolve(operand, self._file.path, self._gaps.folders)
+            path = self._project.resolve(operand, self._file.path, self._unread.folders)
             answer = True if path else None
         if answer is None:
-            self._causes.append(f"{name}({operand}), which depends on the compiler")
+            self.causes.append(f"{name}({operand}), which depends on the compiler")
         return answer
 
     def _is_defined(self, name: str) -> bool | None:
         definition = self._definition(name)
         if name in OPERATORS or definition is not Absent.UNSEEN:
             return definition is not Absent.UNDEFINED
-        lane, why = self._lane, None
-        if TARGET_MACRO.fullmatch(name) and lane.within(self._builds.unprobed):
+        group, why = self._group, None
+        if TARGET_MACRO.fullmatch(name) and group.within(self._all_builds.unprobed):
             why = "is not known for this target"
         elif not COMPILER_MACRO.fullmatch(name):
-            why = next((why for lanes, why in self._gaps.any_macro if lane.within(lanes)), None)
-            if not why and SYSTEM_MACRO.match(name) and lane.within(self._gaps.system_macros):
+            why = next((why for own, why in self._unread.any_macro if group.within(own)), None)
+            if not why and SYSTEM_MACRO.match(name) and group.within(self._unread.system_macros):
                 why = "a system header may define"
         if why:
-            self._causes.append(f"{name}, which {why}")
+            self.causes.append(f"{name}, which {why}")
         return None if why else False

@@ -1,4 +1,4 @@
-"""A unit's declarations as each lane sees them, outlined once for all the units that agree."""
+"""A unit's declarations as each build sees them, outlined once for all the units that agree."""
 
 from __future__ import annotations
 
@@ -9,23 +9,23 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from gfxctl.data.builtins import IS_INVOCABLE
-from gfxctl.source.preprocessor.files import ANY_SUBJECT, LONE_BRACE, Project
-from gfxctl.source.preprocessor.predefined import Builds
-from gfxctl.source.preprocessor.preprocess import Unit, Visit
-from gfxctl.source.preprocessor.state import Definition, Lane, distinct_lanes
-from gfxctl.source.syntax.declarations import Declaration, Layout, cut, uncut
+from gfxctl.source.preprocessor.files import ANY_CONSTRUCT, LONE_BRACE, Project
+from gfxctl.source.preprocessor.predefined import BuildSets
+from gfxctl.source.preprocessor.preprocess import TranslationUnit, Visit
+from gfxctl.source.preprocessor.state import BuildGroup, Definition, groups_of
+from gfxctl.source.syntax.declarations import Declaration, DeclarationCutter, FileLayout, uncut
 from gfxctl.source.syntax.directives import SourceFile
 from gfxctl.source.syntax.flow import INCLUDE, Flow
 from gfxctl.source.syntax.macros import Expander, Macro
-from gfxctl.source.syntax.outline import Outline, outline
+from gfxctl.source.syntax.outline import Outline
 from gfxctl.source.syntax.tokens import Token
 
 _REMEMBERED = 8  # readings of one declaration
 _MAX_DEFINITIONS = 8  # of an uncertain macro, each of which gets an outline
-_CALLER_TOKENS = 3000  # what a mere caller's macros may expand to
+_CALLER_TOKENS = 3000  # how far macros expand in a declaration that is read only for its calls
 
 
-class _Entry(NamedTuple):
+class _CachedOutlines(NamedTuple):
     names: set[str]  # every token that could have been a macro
     asked: list[tuple[str, str]]  # the predicates, with their operands
     state: object  # what those were, and the doubts
@@ -33,21 +33,21 @@ class _Entry(NamedTuple):
     whole: bool
 
 
-class Memory:
+class ScanCache:
     """The work that translation units share, as most of them read the same headers."""
 
-    def __init__(self, project: Project, all_builds: Builds) -> None:
+    def __init__(self, project: Project, all_builds: BuildSets) -> None:
         self.project, self.all_builds = project, all_builds
         self.scanned = frozenset(project.paths)
-        self.harmless: dict[Declaration, int] = {}  # the lanes in which no unit need read each
-        self.layouts: dict[object, Layout] = {}
-        self.finished: set[tuple[Flow, int]] = set()  # no other unit can add to these lanes
-        self.entries: defaultdict[tuple[SourceFile, Declaration], deque[_Entry]] = defaultdict(
-            lambda: deque(maxlen=_REMEMBERED)
+        self.harmless: dict[Declaration, int] = {}  # the builds in which no unit need read each
+        self.layouts: dict[object, FileLayout] = {}
+        self.finished: set[tuple[Flow, int]] = set()  # no other unit can add to these builds
+        self.entries: defaultdict[tuple[SourceFile, Declaration], deque[_CachedOutlines]] = (
+            defaultdict(lambda: deque(maxlen=_REMEMBERED))
         )
 
 
-class Place(NamedTuple):
+class UnitDeclaration(NamedTuple):
     """A declaration in a unit."""
 
     visit: Visit
@@ -57,97 +57,106 @@ class Place(NamedTuple):
 class Outlines:
     """Finds a unit's declarations, and outlines each when it is first asked for."""
 
-    def __init__(self, memory: Memory, unit: Unit) -> None:
-        self.memory, self.unit = memory, unit
-        self._layouts: dict[Visit, list[tuple[int, Layout]]] = {}
-        self._defining: dict[str, list[tuple[Place, int]]] = {}
-        self._naming: dict[tuple[str, bool], dict[Place, int]] = {}
-        self._outlines: dict[tuple[Place, int, bool], list[tuple[int, Outline]]] = {}
+    def __init__(self, cache: ScanCache, unit: TranslationUnit) -> None:
+        self.cache, self.unit = cache, unit
+        self._layouts: dict[Visit, list[tuple[int, FileLayout]]] = {}
+        self._defining: dict[str, list[tuple[UnitDeclaration, int]]] = {}
+        self._naming: dict[tuple[str, bool], dict[UnitDeclaration, int]] = {}
+        self._outlines: dict[tuple[UnitDeclaration, int, bool], list[tuple[int, Outline]]] = {}
 
-    def layouts(self, visit: Visit) -> list[tuple[int, Layout]]:
-        if visit not in self._layouts:
-            self._layouts[visit] = list(self._cut(visit))
-        return self._layouts[visit]
-
-    def _cut(self, visit: Visit) -> Iterator[tuple[int, Layout]]:
-        file, known = visit.file, self.memory.layouts
-        hides_braces = not self.memory.project.spellers(LONE_BRACE).isdisjoint(file.words)
-        masks = {piece.lanes for piece in visit.pieces}
-        for lane in distinct_lanes(self.unit.lanes):
-            live = {mask for mask in masks if lane.within(mask)}
-            nodes = tuple(piece.node for piece in visit.pieces if piece.lanes in live)
+    def layouts(self, visit: Visit) -> list[tuple[int, FileLayout]]:
+        if (found := self._layouts.get(visit)) is not None:
+            return found
+        found = self._layouts[visit] = []
+        file, known = visit.file, self.cache.layouts
+        hides_braces = not self.cache.project.expanding_to(LONE_BRACE).isdisjoint(file.words)
+        masks = {piece.builds for piece in visit.pieces}
+        for group in groups_of(self.unit.builds):
+            live = {mask for mask in masks if group.within(mask)}
+            nodes = tuple(piece.node for piece in visit.pieces if piece.builds in live)
             if (key := (hides_braces, nodes)) not in known:
-                known[key] = uncut(file, nodes) if hides_braces else cut(file, nodes)
-            yield lane.alike, known[key]
+                known[key] = (
+                    uncut(file, nodes) if hides_braces else DeclarationCutter(file).cut(nodes)
+                )
+            found.append((group.builds, known[key]))
+        return found
 
-    def at(self, visit: Visit, offsets: Iterable[int], *, heads: bool = False) -> dict[Place, int]:
-        """The declarations around these offsets, with their lanes."""
+    def at(
+        self, visit: Visit, offsets: Iterable[int], *, heads: bool = False
+    ) -> dict[UnitDeclaration, int]:
+        """The declarations around these offsets, with their builds."""
         found: dict[Declaration, int] = {}
         if wanted := tuple(offsets):
-            for lanes, layout in self.layouts(visit):
+            for builds, layout in self.layouts(visit):
                 for each in layout.around(wanted, heads):
-                    found[each] = found.get(each, 0) | lanes
-        return {Place(visit, each): lanes for each, lanes in found.items()}
+                    found[each] = found.get(each, 0) | builds
+        return {UnitDeclaration(visit, each): builds for each, builds in found.items()}
 
-    def defining(self, name: str) -> list[tuple[Place, int]]:
+    def defining(self, name: str) -> list[tuple[UnitDeclaration, int]]:
         """The declarations of a constant or an alias of this name."""
         if name not in self._defining:
             self._defining[name] = [
-                (Place(visit, each), lanes)
+                (UnitDeclaration(visit, each), builds)
                 for visit in self.unit.visits
                 if name in visit.file.words
-                for lanes, layout in self.layouts(visit)
+                for builds, layout in self.layouts(visit)
                 for each in layout.definitions.get(name, ())
             ]
         return self._defining[name]
 
-    def naming(self, name: str, *, heads: bool = False) -> dict[Place, int]:
+    def naming(self, name: str, *, heads: bool = False) -> dict[UnitDeclaration, int]:
         """The declarations that may spell the name; with `heads`, outside a function's body."""
         if (name, heads) not in self._naming:
-            spellers = self.memory.project.spellers(name)
+            names = self.cache.project.expanding_to(name)
             found = self._naming[name, heads] = {}
             for visit in self.unit.visits:
-                if not spellers.isdisjoint(visit.file.words):
-                    found |= self.at(visit, visit.file.offsets(spellers), heads=heads)
+                if not names.isdisjoint(visit.file.words):
+                    found |= self.at(visit, visit.file.offsets(names), heads=heads)
         return self._naming[name, heads]
 
-    def of(self, place: Place, lanes: int, *, needed: bool = False) -> list[tuple[int, Outline]]:
-        """Outlines with their lanes. A lane has several if a builtin's macro is uncertain.
+    def of(
+        self, place: UnitDeclaration, builds: int, *, needed: bool = False
+    ) -> list[tuple[int, Outline]]:
+        """Outlines with their builds. A build has several if a builtin's macro is uncertain.
 
         Unless all of it is `needed`, a declaration whose macros expand very far is cut short.
         """
-        if (found := self._outlines.get((place, lanes, needed))) is None:
-            found = self._outlines[place, lanes, needed] = []
-            entries = self.memory.entries[place.visit.file, place.declaration]
-            for lane in distinct_lanes(lanes):
-                reading = _Reading(self.memory, self.unit, place, lane)
+        if (found := self._outlines.get((place, builds, needed))) is None:
+            found = self._outlines[place, builds, needed] = []
+            entries = self.cache.entries[place.visit.file, place.declaration]
+            for group in groups_of(builds):
+                reading = _Outliner(self.cache, self.unit, place, group)
                 entry = next(
                     (e for e in entries if e.state == reading.state(e.names, e.asked)), None
                 )
                 if entry is None or (needed and not entry.whole):
                     entries.appendleft(entry := reading.read(needed))
-                found += [(lane.alike, each) for each in entry.outlines]
+                found += [(group.builds, each) for each in entry.outlines]
         return found
 
-    def seen_by(self, lane: Lane, places: Iterable[tuple[Place, int]]) -> Iterator[Flow]:
+    def seen_by(
+        self, group: BuildGroup, places: Iterable[tuple[UnitDeclaration, int]]
+    ) -> Iterator[Flow]:
         """The code of these declarations, as one group of builds has it."""
-        for place, lanes in places:
-            if lane.within(lanes):
-                yield from (each.flow for own, each in self.of(place, lanes) if lane.within(own))
+        for place, builds in places:
+            if group.within(builds):
+                yield from (each.flow for own, each in self.of(place, builds) if group.within(own))
 
 
-class _Reading:
-    """One declaration in one lane."""
+class _Outliner:
+    """One declaration in one build."""
 
-    def __init__(self, memory: Memory, unit: Unit, place: Place, lane: Lane) -> None:
-        self._memory, self._macros, self._lane = memory, unit.macros, lane
+    def __init__(
+        self, cache: ScanCache, unit: TranslationUnit, place: UnitDeclaration, group: BuildGroup
+    ) -> None:
+        self._cache, self._macros, self._group = cache, unit.macros, group
         self._file, self._declaration = place.visit.file, place.declaration
         visit = place.visit
         self._starts = [start for start, _ in place.declaration.parts]
         indexes = [visit.piece_at(start) for start in self._starts]
         self._times = [visit.times[index] for index in indexes]
         self._doubts = [
-            next((cause for own, cause in doubts if lane.within(own)), None) if doubts else None
+            next((cause for own, cause in doubts if group.within(own)), None) if doubts else None
             for doubts in (visit.pieces[index].doubts for index in indexes)
         ]
         self._names: set[str] = set()
@@ -168,21 +177,21 @@ class _Reading:
 
     def _definitions(self, name: str, time: int) -> list[Definition]:
         """None at all, if it is certainly no macro."""
-        found = self._lane.definitions(self._macros.at(name, time))
+        found = self._group.definitions(self._macros.at(name, time))
         return found if any(isinstance(each, Macro) for each in found) else []
 
-    def read(self, needed: bool) -> _Entry:
+    def read(self, needed: bool) -> _CachedOutlines:
         tokens: list[Token] = []
         for start, end in self._declaration.parts:
             tokens += self._file.tokens(start, end) if start < end else [Token(INCLUDE, end)]
         self._names = set(map(attrgetter("text"), tokens))
         outlines = [self._outline(tokens, 0, needed)]
-        spellers = self._memory.project.spellers(ANY_SUBJECT)
-        choices = max((n for name, n in self._uncertain.items() if name in spellers), default=1)
+        macros = self._cache.project.expanding_to(ANY_CONSTRUCT)
+        choices = max((n for name, n in self._uncertain.items() if name in macros), default=1)
         for choice in range(1, min(choices, _MAX_DEFINITIONS)):
             outlines.append(self._outline(tokens, choice, needed))
         state = self.state(self._names, self._asked)
-        return _Entry(self._names, self._asked, state, outlines, self._whole)
+        return _CachedOutlines(self._names, self._asked, state, outlines, self._whole)
 
     def _outline(self, tokens: list[Token], choice: int, needed: bool) -> Outline:
         """With each uncertain macro's first definition, or its second, and so on."""
@@ -196,7 +205,7 @@ class _Reading:
                 tokens, self._whole = expander.beginning(tokens, _CALLER_TOKENS)
         flow = Flow(tokens, self._predicate, self._doubt if any(self._doubts) else _own_doubt)
         self._names.update(flow.texts)
-        return outline(flow, self._declaration.on_demand)
+        return Outline(flow, self._declaration.on_demand)
 
     def _part(self, token: Token) -> int:
         return bisect_right(self._starts, token.offset) - 1
@@ -224,14 +233,14 @@ class _Reading:
         return self._answer(name, operand)
 
     def _answer(self, name: str, operand: str) -> bool | None:
-        all_builds = self._memory.all_builds
+        all_builds = self._cache.all_builds
         if name == IS_INVOCABLE:
             is_invocable = all_builds.table.is_invocable
-            return all_builds.ask(self._lane, lambda b: is_invocable(operand, b.probed, b.wave))
+            return all_builds.ask(self._group, lambda b: is_invocable(operand, b.probed, b.wave))
         if not operand.startswith('"'):
             return None
         return all_builds.ask(
-            self._lane, lambda b: b.target.processor == operand.strip('"') if b.wave else None
+            self._group, lambda b: b.target.processor == operand.strip('"') if b.wave else None
         )
 
 

@@ -17,8 +17,8 @@ MAX_BYTES = 256 << 20
 HEADER_NAME = re.compile(r'"[^"]+"|<[^>]+>')
 # Whatever a builtin's name is pasted together from, one part looks like this.
 _FRAGMENT = re.compile(r"\w*amdgcn\w*|__builtin_?|static_assert|__shared__")
-ANY_SUBJECT = ""  # stands for builtins, assembly and the like in `spellers`
-_SUBJECTS = frozenset({"asm", "__asm", "__asm__", "__builtin", "__builtin_"})
+ANY_CONSTRUCT = ""  # stands for builtins, assembly and the like in `expanding_to`
+_CONSTRUCTS = frozenset({"asm", "__asm", "__asm__", "__builtin", "__builtin_"})
 LONE_BRACE = "{"  # likewise, for a brace that its macro does not pair
 
 Folders = tuple[str, ...]  # to look for headers in
@@ -33,7 +33,7 @@ class Project:
         self._files: dict[str, SourceFile | None] = {}
         self._resolved: dict[tuple[str, str, Folders, bool], str | None] = {}
         self._macros_naming: defaultdict[str, set[str]] = defaultdict(set)
-        self._spellers: dict[str, frozenset[str]] = {}
+        self._expanding_to: dict[str, frozenset[str]] = {}
         self.paths = paths
         self._by_name = defaultdict(list)
         for path in self.paths:
@@ -111,21 +111,21 @@ class Project:
         for word in WORD.findall(macro.text):
             self._macros_naming[word].add(macro.name)
             if _FRAGMENT.fullmatch(word):
-                self._macros_naming[ANY_SUBJECT].add(macro.name)
+                self._macros_naming[ANY_CONSTRUCT].add(macro.name)
         if "{" in macro.text or "}" in macro.text:
             bare = blank_strings(macro.text)
             if bare.count("{") != bare.count("}"):
                 self._macros_naming[LONE_BRACE].add(macro.name)
-        self._spellers.clear()
+        self._expanding_to.clear()
 
-    def spellers(self, name: str) -> frozenset[str]:
+    def expanding_to(self, name: str) -> frozenset[str]:
         """`name` and every macro read so far that might expand to it."""
-        if name not in self._spellers:
-            found = {name, *(_SUBJECTS if name == ANY_SUBJECT else ())}
+        if name not in self._expanding_to:
+            found = {name, *(_CONSTRUCTS if name == ANY_CONSTRUCT else ())}
             pending = list(found)
             while pending:
                 new = self._macros_naming.get(pending.pop(), set()) - found
                 found |= new
                 pending += new
-            self._spellers[name] = frozenset(found)
-        return self._spellers[name]
+            self._expanding_to[name] = frozenset(found)
+        return self._expanding_to[name]

@@ -12,12 +12,12 @@ from gfxctl.data.catalog import Catalog
 from gfxctl.errors import InputError
 from gfxctl.source.headers.gates import target_macro
 from gfxctl.source.preprocessor.state import (
-    EVERY_LANE,
+    EVERY_BUILD,
     NEVER_SEEN,
     Absent,
+    BuildGroup,
     Definition,
-    Lane,
-    State,
+    MacroState,
     combine,
     union,
 )
@@ -35,7 +35,7 @@ OPERATORS = {
 }
 
 
-class Build(NamedTuple):
+class DeviceBuild(NamedTuple):
     """One device compile. The wave size is 0 for a target that was never probed."""
 
     target: Target
@@ -45,29 +45,30 @@ class Build(NamedTuple):
     wave_is_given: bool = False
 
 
-class Builds:
+class BuildSets:
     """All the builds of a scan. The bit after the last is for a build of no particular target."""
 
-    def __init__(self, table: BuiltinTable, each: Sequence[Build]) -> None:
+    def __init__(self, table: BuiltinTable, each: Sequence[DeviceBuild]) -> None:
         self.table, self.each = table, each
         self.no_target = 1 << len(each)
         self.real = self.no_target - 1
         self.unprobed = self.where(lambda build: not build.wave)
+        self.predefined = _predefined(table, [*each, None])
 
-    def where(self, test: Callable[[Build], object]) -> int:
+    def where(self, test: Callable[[DeviceBuild], object]) -> int:
         return sum(1 << index for index, build in enumerate(self.each) if test(build))
 
-    def ask(self, lane: Lane, question: Callable[[Build], bool | None]) -> bool | None:
+    def ask(self, group: BuildGroup, question: Callable[[DeviceBuild], bool | None]) -> bool | None:
         """The group's answer. The builds that answer otherwise leave the group."""
-        if lane.within(self.where(lambda build: question(build) is None)):
+        if group.within(self.where(lambda build: question(build) is None)):
             return None
-        return lane.within(self.where(question))
+        return group.within(self.where(question))
 
 
 class Command(NamedTuple):
     """How a file is compiled."""
 
-    lanes: int = EVERY_LANE  # a bit for each of its builds
+    builds: int = EVERY_BUILD  # a bit for each
     defines: tuple[Macro, ...] = ()
     undefines: tuple[str, ...] = ()
     folders: tuple[str, ...] = ()
@@ -75,9 +76,9 @@ class Command(NamedTuple):
     unknown: tuple[str, ...] = ()  # the flags that scan does not understand
     is_hip: bool = False  # whatever the file holds
 
-    def states(self) -> dict[str, State]:
-        found: dict[str, State] = {m.name: ((EVERY_LANE, m),) for m in self.defines}
-        return found | dict.fromkeys(self.undefines, ((EVERY_LANE, Absent.UNDEFINED),))
+    def states(self) -> dict[str, MacroState]:
+        found: dict[str, MacroState] = {m.name: ((EVERY_BUILD, m),) for m in self.defines}
+        return found | dict.fromkeys(self.undefines, ((EVERY_BUILD, Absent.UNDEFINED),))
 
 
 def recorded_macros(version: str, column: str) -> list[str]:
@@ -96,7 +97,7 @@ def family_macro(version: str, column: str) -> str | None:
     return next((name for name in names if name.startswith("__GFX")), None)
 
 
-def _variants(table: BuiltinTable, build: Build | None) -> list[list[str]]:
+def _variants(table: BuiltinTable, build: DeviceBuild | None) -> list[list[str]]:
     """The definitions under each compiler that the build might use; None has no target."""
     common = [*_PLATFORM]
     compilers, column, replaced = table.compilers, "", ""
@@ -113,16 +114,16 @@ def _variants(table: BuiltinTable, build: Build | None) -> list[list[str]]:
     return [*variants, [*variants[0], *wave, "__cplusplus 202002L"]]
 
 
-def predefined_states(all_builds: Builds) -> dict[str, State]:
-    table, parse = all_builds.table, cache(parse_macro)
-    lanes: defaultdict[str, defaultdict[Definition, int]] = defaultdict(lambda: defaultdict(int))
-    for index, build in enumerate([*all_builds.each, None]):
+def _predefined(table: BuiltinTable, each: list[DeviceBuild | None]) -> dict[str, MacroState]:
+    parse = cache(parse_macro)
+    builds: defaultdict[str, defaultdict[Definition, int]] = defaultdict(lambda: defaultdict(int))
+    for index, build in enumerate(each):
         variants = [{m.name: m for m in map(parse, v) if m} for v in _variants(table, build)]
         for name in set().union(*variants):
             for variant in variants:
-                lanes[name][variant.get(name, Absent.UNDEFINED)] |= 1 << index
+                builds[name][variant.get(name, Absent.UNDEFINED)] |= 1 << index
     states = {}
-    for name, definitions in lanes.items():
+    for name, definitions in builds.items():
         state = tuple((own, definition) for definition, own in definitions.items())
         covered = union(definitions.values())
         states[name] = combine((covered, state), (~covered, NEVER_SEEN))

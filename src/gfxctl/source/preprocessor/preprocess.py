@@ -5,40 +5,39 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
 
-from gfxctl.source.preprocessor.conditions import Conditions, Doubts, Gaps
+from gfxctl.source.preprocessor.conditions import Conditions, Doubts, UnreadHeaders
 from gfxctl.source.preprocessor.files import HEADER_NAME
 from gfxctl.source.preprocessor.predefined import Command
 from gfxctl.source.preprocessor.state import (
-    EVERY_LANE,
+    EVERY_BUILD,
     NEVER_SEEN,
     Absent,
-    Lane,
+    BuildGroup,
+    MacroState,
     MacroTable,
-    State,
+    builds_with,
     combine,
-    distinct_lanes,
-    lanes_with,
+    groups_of,
 )
 from gfxctl.source.preprocessor.unseen import is_system_header
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.source.syntax.directives import (
     Branch,
-    Change,
-    Code,
+    CodeRange,
     Conditional,
     Include,
-    Mark,
-    Node,
+    MacroChange,
     SourceFile,
+    SourceNode,
+    TextHit,
 )
 from gfxctl.source.syntax.macros import Expander, Macro, TooComplexError
-from gfxctl.source.syntax.subjects import Subject
 from gfxctl.source.syntax.tokens import Token, tokenize
 
 MAX_INCLUDES = 20_000
@@ -49,11 +48,11 @@ _MAY_BE_GENERATED = re.compile(r'"[^/]*(guard|generated)[^/]*"', re.IGNORECASE)
 _DEVICE_WORDS = frozenset({"__global__", "__device__"})
 
 
-class Piece(NamedTuple):
-    """Code or an #include that the preprocessor leaves in for some lanes."""
+class KeptCode(NamedTuple):
+    """Code or an #include that the preprocessor leaves in for some builds."""
 
-    node: Code | Include
-    lanes: int
+    node: CodeRange | Include
+    builds: int
     doubts: Doubts
 
 
@@ -63,54 +62,49 @@ class Visit:
 
     file: SourceFile
     includer: tuple[Visit, Include] | None
-    lanes: int
-    pieces: list[Piece] = field(default_factory=list)
+    builds: int
+    pieces: list[KeptCode] = field(default_factory=list)
     times: list[int] = field(default_factory=list)  # of the macro table, at each piece
 
     def piece_at(self, offset: int) -> int:
         return bisect_right(self.pieces, offset, key=attrgetter("node.start")) - 1
 
 
-class Marked(NamedTuple):
+class ReachedHit(NamedTuple):
     visit: Visit
-    mark: Mark
-    lanes: int
+    hit: TextHit
+    builds: int
     doubts: Doubts
 
 
-class Unit:
-    """A translation unit, or a header that is read `alone` because nothing includes it."""
+class TranslationUnit:
+    """A source with all that it includes, or a header read `alone` as nothing includes it."""
 
     def __init__(
-        self,
-        conditions: Conditions,
-        predefined: Mapping[str, State],
-        command: Command,
-        file: SourceFile,
-        alone: bool,
+        self, conditions: Conditions, command: Command, file: SourceFile, alone: bool
     ) -> None:
         self.path = file.path
         self._conditions = conditions
         self._project = conditions.project
-        self.lanes = conditions.all_builds.real & command.lanes
-        lanes = self.lanes | conditions.all_builds.no_target
-        self.macros = MacroTable({**predefined, **command.states()})
-        self._predefined = predefined
-        self._with_our_header = 0  # the lanes that include gfxctl's header, which was not found
-        self.marks: list[Marked] = []
+        self.builds = conditions.all_builds.real & command.builds
+        builds = self.builds | conditions.all_builds.no_target
+        self._predefined = conditions.all_builds.predefined
+        self.macros = MacroTable({**self._predefined, **command.states()})
+        self._with_our_header = 0  # the builds that include gfxctl's header, which was not found
+        self.hits: list[ReachedHit] = []
         self.visits: list[Visit] = []
         self.missing: dict[str, int] = {}  # the headers not found, other than the system's
-        unseen: Doubts = ((lanes, "this header's includer may define"),) if alone else ()
+        unseen: Doubts = ((builds, "this header's includer may define"),) if alone else ()
         if command.unknown:
-            unseen = ((lanes, f"the flag {command.unknown[0]} may define"),)
-        self.gaps = Gaps(unseen, 0, command.folders)
+            unseen = ((builds, f"the flag {command.unknown[0]} may define"),)
+        self.unread = UnreadHeaders(unseen, 0, command.folders)
         self._open: Counter[SourceFile] = Counter()
         self._entered: set[tuple[SourceFile, int, Doubts, int]] = set()
-        self._pushed: defaultdict[str, list[tuple[int, State]]] = defaultdict(list)
+        self._pushed: defaultdict[str, list[tuple[int, MacroState]]] = defaultdict(list)
         for header in command.forced:
             include = Include(0, f'"{header}"', False)
-            self._follow(Visit(file, None, lanes), include, include.operand, lanes, ())
-        self._enter(file, None, lanes, ())
+            self._follow(Visit(file, None, builds), include, include.operand, builds, ())
+        self._enter(file, None, builds, ())
 
     @cached_property
     def constants(self) -> frozenset[str]:
@@ -135,78 +129,78 @@ class Unit:
         return any(visit.file.varies_by_target for visit in self.visits)
 
     def _enter(
-        self, file: SourceFile, includer: tuple[Visit, Include] | None, lanes: int, doubts: Doubts
+        self, file: SourceFile, includer: tuple[Visit, Include] | None, builds: int, doubts: Doubts
     ) -> None:
-        if not lanes & lanes_with(self.macros[file.path], Absent):
+        if not builds & builds_with(self.macros[file.path], Absent):
             return
         # With no macro changed since the last reading, another would find nothing new.
-        key = (file, lanes, doubts, len(self.macros.log))
+        key = (file, builds, doubts, len(self.macros.log))
         if key in self._entered or self._open[file] > _MAX_REENTRIES:
             return
         if len(self.visits) > MAX_INCLUDES:
             raise TooComplexError(f"follows more than {MAX_INCLUDES} includes")
         self._entered.add(key)
         self._open[file] += 1
-        self.visits.append(visit := Visit(file, includer, lanes))
-        self._run_once(file.path, visit, file.nodes, lanes, doubts)  # for #pragma once
+        self.visits.append(visit := Visit(file, includer, builds))
+        self._run_once(file.path, visit, file.nodes, builds, doubts)  # for #pragma once
         self._open[file] -= 1
 
     def _run_once(
-        self, guard: str, visit: Visit, nodes: list[Node], lanes: int, doubts: Doubts
+        self, guard: str, visit: Visit, nodes: list[SourceNode], builds: int, doubts: Doubts
     ) -> None:
         """Run the nodes where `guard` is not defined. No missing header is taken to define it."""
         macros = self.macros
-        if not (lanes := lanes & lanes_with(macros[guard], Absent)):
+        if not (builds := builds & builds_with(macros[guard], Absent)):
             return
-        if not (uncertain := lanes & lanes_with(macros[guard], Macro)):
-            self._run(visit, nodes, lanes, doubts)
+        if not (uncertain := builds & builds_with(macros[guard], Macro)):
+            self._run(visit, nodes, builds, doubts)
             return
         start, name = len(macros.log), Path(visit.file.path).name
         cause = (uncertain, f"an uncertain #if may have included {name} before")
-        self._run(visit, nodes, lanes, (*doubts, cause))
+        self._run(visit, nodes, builds, (*doubts, cause))
         for name, reached in macros.undo(start, uncertain).items():
             # Read now or read before, the header's own macros are not unseen.
             before = tuple(
                 entry for entry in macros[name] if name != guard and entry[1] is not Absent.UNSEEN
             )
-            macros[name] = combine((EVERY_LANE, reached), (uncertain, before))
+            macros[name] = combine((EVERY_BUILD, reached), (uncertain, before))
 
-    def _run(self, visit: Visit, nodes: list[Node], lanes: int, doubts: Doubts) -> None:
+    def _run(self, visit: Visit, nodes: list[SourceNode], builds: int, doubts: Doubts) -> None:
         macros = self.macros
         for node in nodes:
             if isinstance(node, Macro):
-                macros.assign(node.name, lanes, node)
+                macros.assign(node.name, builds, node)
             elif isinstance(node, Conditional):
-                self._conditional(visit, node, lanes, doubts)
-            elif isinstance(node, Change):
-                self._change(node, lanes)
-            elif isinstance(node, Mark):
-                name = node.subject.name
-                if node.subject.kind != "macro" or macros[name] is self._predefined.get(name):
-                    self.marks.append(Marked(visit, node, lanes, doubts))
+                self._conditional(visit, node, builds, doubts)
+            elif isinstance(node, MacroChange):
+                self._change(node, builds)
+            elif isinstance(node, TextHit):
+                name = node.construct.name
+                if node.construct.kind != "macro" or macros[name] is self._predefined.get(name):
+                    self.hits.append(ReachedHit(visit, node, builds, doubts))
             else:
-                visit.pieces.append(Piece(node, lanes, doubts))
+                visit.pieces.append(KeptCode(node, builds, doubts))
                 visit.times.append(len(macros.log))
                 if isinstance(node, Include):
-                    self._include(visit, node, lanes, doubts)
+                    self._include(visit, node, builds, doubts)
 
-    def _change(self, change: Change, lanes: int) -> None:
+    def _change(self, change: MacroChange, builds: int) -> None:
         name, macros = change.name, self.macros
         if change.action == "undef":
-            macros.assign(name, lanes, Absent.UNDEFINED)
+            macros.assign(name, builds, Absent.UNDEFINED)
         elif change.action == "push_macro":
-            self._pushed[name].append((lanes, macros[name]))
+            self._pushed[name].append((builds, macros[name]))
         elif self._pushed[name]:
             pushed, state = self._pushed[name].pop()
-            macros[name] = combine((lanes & pushed, state), (~(lanes & pushed), macros[name]))
+            macros[name] = combine((builds & pushed, state), (~(builds & pushed), macros[name]))
 
-    def _conditional(self, visit: Visit, node: Conditional, lanes: int, doubts: Doubts) -> None:
+    def _conditional(self, visit: Visit, node: Conditional, builds: int, doubts: Doubts) -> None:
         macros = self.macros
         if node.guard:
-            self._run_once(node.guard, visit, node.branches[0].nodes, lanes, doubts)
+            self._run_once(node.guard, visit, node.branches[0].nodes, builds, doubts)
             return
-        taken, remaining, uncertain = self._branches(visit, node, lanes, doubts)
-        outcomes: list[tuple[int, dict[str, State]]] = [(remaining & uncertain, {})]
+        taken, remaining, uncertain = self._branches(visit, node, builds, doubts)
+        outcomes: list[tuple[int, dict[str, MacroState]]] = [(remaining & uncertain, {})]
         for branch, entered, branch_doubts in taken:
             if entered:
                 start = len(macros.log)
@@ -218,18 +212,18 @@ class Unit:
             possible = ((own, reached.get(name, macros[name])) for own, reached in outcomes)
             macros[name] = combine((~uncertain, macros[name]), *possible)
         for branch, entered, _ in taken:
-            if branch.defines and lanes & ~entered:
-                macros.mark_seen(branch.defines, lanes & ~entered)
+            if branch.defines and builds & ~entered:
+                macros.mark_seen(branch.defines, builds & ~entered)
 
     def _branches(
-        self, visit: Visit, node: Conditional, lanes: int, doubts: Doubts
+        self, visit: Visit, node: Conditional, builds: int, doubts: Doubts
     ) -> tuple[list[tuple[Branch, int, Doubts]], int, int]:
-        """Each branch with the lanes that may take it, those that may take none, and the unsure."""
-        taken, remaining, uncertain = [], lanes, 0
+        """Each branch with the builds that may take it; the builds left over; the unsure ones."""
+        taken, remaining, uncertain = [], builds, 0
         file, conditions = visit.file, self._conditions
         for branch in node.branches:
-            true, unknown = conditions.value(branch, file, remaining, self.macros, self.gaps)
-            if branch in conditions.our_macros and not self._with_our_header & lanes:
+            true, unknown = conditions.value(branch, file, remaining, self.macros, self.unread)
+            if branch in conditions.our_macros and not self._with_our_header & builds:
                 self._check_our_macros(visit, branch, remaining, doubts)
             maybe = 0
             for own, cause in unknown:
@@ -242,51 +236,53 @@ class Unit:
             taken.append((branch, true | maybe, doubts))
         return taken, remaining, uncertain
 
-    def _check_our_macros(self, visit: Visit, branch: Branch, lanes: int, doubts: Doubts) -> None:
+    def _check_our_macros(self, visit: Visit, branch: Branch, builds: int, doubts: Doubts) -> None:
         """scan predefines the macros of gfxctl's header. To clang they are 0 until it is read."""
         for name in self._conditions.our_macros[branch]:
             if self.macros[name] is not self._predefined.get(name, NEVER_SEEN):
                 continue
             if not _TESTS_FOR_OUR_HEADER.fullmatch(branch.condition):
-                gaps = tuple((own, f"it is a macro that {why}") for own, why in self.gaps.any_macro)
-                mark = Mark(branch.start, Subject("header-not-included", name), True)
-                self.marks.append(Marked(visit, mark, lanes, doubts + gaps))
+                causes = ((own, f"it is a macro that {why}") for own, why in self.unread.any_macro)
+                hit = TextHit(branch.start, Construct("header-not-included", name), True)
+                self.hits.append(ReachedHit(visit, hit, builds, (*doubts, *causes)))
             return
 
-    def _include(self, visit: Visit, node: Include, lanes: int, doubts: Doubts) -> None:
+    def _include(self, visit: Visit, node: Include, builds: int, doubts: Doubts) -> None:
         if header := HEADER_NAME.match(node.operand):
-            self._follow(visit, node, header[0], lanes, doubts)
+            self._follow(visit, node, header[0], builds, doubts)
             return
-        for lane in distinct_lanes(lanes):
-            spelling, doubt = self._computed_header(node.operand, lane)
-            cause = ((lane.alike, f"the #include depends on {doubt}"),) if doubt else ()
-            self._follow(visit, node, spelling, lane.alike, doubts + cause)
+        for group in groups_of(builds):
+            spelling, doubt = self._computed_header(node.operand, group)
+            cause = ((group.builds, f"the #include depends on {doubt}"),) if doubt else ()
+            self._follow(visit, node, spelling, group.builds, doubts + cause)
 
-    def _computed_header(self, operand: str, lane: Lane) -> tuple[str, str | None]:
+    def _computed_header(self, operand: str, group: BuildGroup) -> tuple[str, str | None]:
         def lookup(token: Token) -> tuple[Macro | None, bool]:
-            definitions = lane.definitions(self.macros[token.text])
+            definitions = group.definitions(self.macros[token.text])
             macros = (each for each in definitions if isinstance(each, Macro))
             return next(macros, None), len(definitions) > 1
 
         tokens = Expander(lookup).expand(tokenize(operand))
         return "".join(t.text for t in tokens), next((t.doubt for t in tokens if t.doubt), None)
 
-    def _follow(self, visit: Visit, node: Include, header: str, lanes: int, doubts: Doubts) -> None:
+    def _follow(
+        self, visit: Visit, node: Include, header: str, builds: int, doubts: Doubts
+    ) -> None:
         is_name = HEADER_NAME.fullmatch(header)
-        gaps = self.gaps
-        path = is_name and self._project.resolve(header, visit.file.path, gaps.folders, node.next)
+        unread = self.unread
+        path = is_name and self._project.resolve(header, visit.file.path, unread.folders, node.next)
         if file := path and self._project.read(path):
-            self._enter(file, (visit, node), lanes, doubts)
+            self._enter(file, (visit, node), builds, doubts)
             return
         if is_name and "/" in header:
-            mark = Mark(node.start, Subject("library", header[1:-1]), True)
-            self.marks.append(Marked(visit, mark, lanes, doubts))
+            hit = TextHit(node.start, Construct("library", header[1:-1]), True)
+            self.hits.append(ReachedHit(visit, hit, builds, doubts))
         if "gfxctl" in header.lower() or _MAY_BE_GENERATED.fullmatch(header):
-            self._with_our_header |= lanes
+            self._with_our_header |= builds
         if is_name and is_system_header(header):
-            self.gaps = gaps._replace(system_macros=gaps.system_macros | lanes)
+            self.unread = unread._replace(system_macros=unread.system_macros | builds)
         elif "gfxctl" not in header.lower():  # its macros are predefined
-            self.missing[header] = self.missing.get(header, 0) | lanes
-            if new := lanes & ~sum(own for own, _ in gaps.any_macro):
+            self.missing[header] = self.missing.get(header, 0) | builds
+            if new := builds & ~sum(own for own, _ in unread.any_macro):
                 cause = (new, f"the missing header {header} may define")
-                self.gaps = gaps._replace(any_macro=(*gaps.any_macro, cause))
+                self.unread = unread._replace(any_macro=(*unread.any_macro, cause))

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
-from gfxctl.source.syntax.directives import Code, Include, SourceFile, TextRange
+from gfxctl.source.syntax.directives import CodeRange, Include, SourceFile, TextRange
 
 _OUTSIDE_BRACES, _INSIDE_BRACES = re.compile(r"[{}();]"), re.compile(r"[{}]")
 _NAMESPACE = re.compile(r'\bnamespace\b([^;(){}=]|\(\([^;{}]*\)\))*$|\bextern\s*"[^"]*"\s*$')
@@ -47,7 +47,7 @@ def _declaration(
     return _KNOWN.setdefault(file, {}).setdefault(key, Declaration(*key))
 
 
-class Layout:
+class FileLayout:
     """The declarations that the preprocessor leaves of a file."""
 
     def __init__(self, file: SourceFile, declarations: list[Declaration], balanced: bool) -> None:
@@ -81,24 +81,17 @@ class Layout:
         return found
 
 
-def _part(node: Code | Include) -> TextRange:
-    return node.start, node.end if isinstance(node, Code) else node.start
+def _part(node: CodeRange | Include) -> TextRange:
+    return node.start, node.end if isinstance(node, CodeRange) else node.start
 
 
-def uncut(file: SourceFile, nodes: Sequence[Code | Include]) -> Layout:
+def uncut(file: SourceFile, nodes: Sequence[CodeRange | Include]) -> FileLayout:
     """For a file whose macros hide braces."""
     parts = tuple(map(_part, nodes))
-    return Layout(file, [_declaration(file, parts, parts[-1][1], False)] if parts else [], True)
+    return FileLayout(file, [_declaration(file, parts, parts[-1][1], False)] if parts else [], True)
 
 
-def cut(file: SourceFile, nodes: Sequence[Code | Include]) -> Layout:
-    cutter = _Cutter(file)
-    for node in nodes:
-        cutter.read(*_part(node))
-    return cutter.finish()
-
-
-class _Cutter:
+class DeclarationCutter:
     def __init__(self, file: SourceFile) -> None:
         self._file = file
         self._found: list[Declaration] = []
@@ -110,7 +103,13 @@ class _Cutter:
         self._balanced = True
         self._is_fragment = False  # the file is a piece of some function's body
 
-    def read(self, start: int, end: int) -> None:
+    def cut(self, nodes: Sequence[CodeRange | Include]) -> FileLayout:
+        for node in nodes:
+            self._read(*_part(node))
+        self._keep()
+        return FileLayout(self._file, self._found, self._balanced and not self._namespaces)
+
+    def _read(self, start: int, end: int) -> None:
         """An #include has an empty range, which is kept only inside a declaration."""
         code, position = self._file.code, start
         while not self._is_fragment:
@@ -178,7 +177,3 @@ class _Cutter:
             body = self._body if is_function and self._body else self._parts[-1][1]
             self._found.append(_declaration(self._file, self._parts, body, any(self._namespaces)))
         self._parts, self._head, self._body, self._parentheses = [], "", None, 0
-
-    def finish(self) -> Layout:
-        self._keep()
-        return Layout(self._file, self._found, self._balanced and not self._namespaces)

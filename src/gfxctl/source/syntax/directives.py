@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from gfxctl.source.syntax.constructs import Construct
 from gfxctl.source.syntax.expressions import KEYWORDS
 from gfxctl.source.syntax.macros import Macro, parse_macro
-from gfxctl.source.syntax.marks import marks
-from gfxctl.source.syntax.subjects import Subject
+from gfxctl.source.syntax.patterns import hits
 from gfxctl.source.syntax.tokens import (
     WORD,
     Token,
@@ -40,7 +40,7 @@ _ABOUT_TARGETS = re.compile(r"__gfx|__GFX|__AMDGCN_WAVE|GFXCTL_(HAS|IS|LDS)_")
 _ASKS_FOR_TARGET = re.compile(
     r"__(?:has_builtin\s*\(\s*__builtin_amdgcn|CUDA_ARCH__|amdgcn_|HAS_F)|warpSize"
 )
-_NAMES_SUBJECT = (
+_NAMES_CONSTRUCT = (
     re.compile("amdgcn"),
     re.compile(r"__shared__[^;{}]{0,300}\[[^\]]"),
     re.compile(r"__attribute__\s*\(\(\s*shared"),
@@ -53,7 +53,7 @@ TextRange = tuple[int, int]
 
 
 @dataclass(eq=False, slots=True)
-class Code:
+class CodeRange:
     start: int
     end: int
 
@@ -66,7 +66,7 @@ class Include:
 
 
 @dataclass(eq=False, slots=True)
-class Change:
+class MacroChange:
     """#undef, or a pragma that saves or restores a macro."""
 
     action: Literal["undef", "push_macro", "pop_macro"]
@@ -74,11 +74,11 @@ class Change:
 
 
 @dataclass(eq=False, slots=True)
-class Mark:
-    """A subject that the preprocessor need only reach."""
+class TextHit:
+    """A construct that needs no parsing: it counts wherever the preprocessor reaches it."""
 
     start: int
-    subject: Subject
+    construct: Construct
     may_be_doubtful: bool = False  # worth a finding even under an #if of unknown value
 
 
@@ -86,7 +86,7 @@ class Mark:
 class Branch:
     start: int
     condition: str
-    nodes: list[Node] = field(default_factory=list)
+    nodes: list[SourceNode] = field(default_factory=list)
     defines: set[str] = field(default_factory=set)  # at any depth
 
 
@@ -96,7 +96,7 @@ class Conditional:
     guard: str | None = None  # the macro, if this is an include guard
 
 
-Node = Code | Include | Macro | Change | Mark | Conditional
+SourceNode = CodeRange | Include | Macro | MacroChange | TextHit | Conditional
 
 
 class SourceFile:
@@ -105,7 +105,7 @@ class SourceFile:
         self._lines, self._splices = join_lines("\n" + content)
         self.text = blank_comments(self._lines)
         self.code = blank_strings(self.text)
-        self.marks = [Mark(*each) for each in sorted(set(marks(self.code)))]
+        self.hits = [TextHit(*each) for each in sorted(set(hits(self.code)))]
         self._tokens: dict[TextRange, list[Token]] = {}
         self._offsets: dict[str, list[int]] = {}
         self.macros: list[Macro] = []
@@ -152,9 +152,9 @@ class SourceFile:
         return self.tests_targets or _ASKS_FOR_TARGET.search(self.code) is not None
 
     @cached_property
-    def subject_offsets(self) -> list[int]:
+    def construct_offsets(self) -> list[int]:
         """Where it names a builtin or a `__shared__` array."""
-        return [match.start() for each in _NAMES_SUBJECT for match in each.finditer(self.code)]
+        return [match.start() for each in _NAMES_CONSTRUCT for match in each.finditer(self.code)]
 
     @cached_property
     def assertions(self) -> dict[int, frozenset[str]]:
@@ -173,13 +173,13 @@ class SourceFile:
         declared = (name for pattern in _CONSTANTS for name in pattern.findall(self.code))
         return frozenset(WORD.findall(" ".join(declared)))
 
-    def _parse(self) -> list[Node]:
+    def _parse(self) -> list[SourceNode]:
         top = Conditional([Branch(0, "1")])
-        stack, done, pending = [top], 0, self.marks[::-1]
+        stack, done, pending = [top], 0, self.hits[::-1]
         for match in _DIRECTIVE.finditer(self.text):
             branch = stack[-1].branches[-1]
             if _VISIBLE.search(self.text, done, match.start()):
-                branch.nodes.append(Code(done, match.start()))
+                branch.nodes.append(CodeRange(done, match.start()))
             word, operand, start, done = match[1], match[2].strip(), match.start(1), match.end()
             while pending and pending[-1].start < done:
                 branch.nodes.append(pending.pop())
@@ -195,7 +195,7 @@ class SourceFile:
             else:
                 _end_branch(stack, word, operand, start)
         if _VISIBLE.search(self.text, done):
-            stack[-1].branches[-1].nodes.append(Code(done, len(self.text)))
+            stack[-1].branches[-1].nodes.append(CodeRange(done, len(self.text)))
         stack[-1].branches[-1].nodes += pending[::-1]
         self.balanced &= len(stack) == 1
         return top.branches[0].nodes
@@ -206,7 +206,7 @@ class SourceFile:
             branch.nodes.append(macro)
             branch.defines.add(macro.name)
         elif word == "undef" and (name := WORD.match(operand)):
-            branch.nodes.append(Change("undef", name[0]))
+            branch.nodes.append(MacroChange("undef", name[0]))
         elif word in ("include", "include_next", "import"):
             self.includes.append(Include(start, operand, word == "include_next"))
             branch.nodes.append(self.includes[-1])
@@ -215,7 +215,7 @@ class SourceFile:
                 branch.nodes.append(Macro(self.path, None, ""))
             else:
                 pushes = pragma[2] == "push_macro"
-                branch.nodes.append(Change("push_macro" if pushes else "pop_macro", pragma[3]))
+                branch.nodes.append(MacroChange("push_macro" if pushes else "pop_macro", pragma[3]))
 
 
 def _end_branch(stack: list[Conditional], word: str, operand: str, start: int) -> None:
@@ -229,12 +229,13 @@ def _end_branch(stack: list[Conditional], word: str, operand: str, start: int) -
         stack[-1].branches.append(Branch(start, condition))
 
 
-def _error(start: int, text: str, stack: list[Conditional]) -> Mark:
+def _error(start: int, text: str, stack: list[Conditional]) -> TextHit:
     """Under an unknown #if, an #error is reported only if that #if is about targets."""
     conditions = " ".join(branch.condition for each in stack for branch in each.branches)
     said = " ".join(text.split())
     said = said[1:-1] if said.count('"') == 2 and said[0] == said[-1] == '"' else said
-    return Mark(start, Subject("error", "#error", said), bool(_ABOUT_TARGETS.search(conditions)))
+    is_about_targets = bool(_ABOUT_TARGETS.search(conditions))
+    return TextHit(start, Construct("error", "#error", said), is_about_targets)
 
 
 def _condition(word: str, operand: str) -> str:
@@ -247,7 +248,7 @@ def _guard(conditional: Conditional) -> str | None:
     match = _NOT_DEFINED.fullmatch(first.condition)
     if others or not match:
         return None
-    if len(nodes := [node for node in first.nodes if not isinstance(node, Mark)]) < 2:
+    if len(nodes := [node for node in first.nodes if not isinstance(node, TextHit)]) < 2:
         return None
     defined = (n for n in (*nodes[:2], nodes[-1]) if isinstance(n, Macro))
     return match[1] if any(m.name == match[1] and m.text in ("", "1") for m in defined) else None

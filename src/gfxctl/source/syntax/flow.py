@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 from gfxctl.data.builtins import IS_INVOCABLE, PREFIX, PROCESSOR_IS
 from gfxctl.source.syntax.brackets import Brackets
 from gfxctl.source.syntax.expressions import KEYWORDS, truth
-from gfxctl.source.syntax.signatures import Signature
+from gfxctl.source.syntax.signatures import FunctionSignature
 from gfxctl.source.syntax.tokens import Token, is_name
 
 INCLUDE = "#include"  # the token that stands where a file was included
@@ -48,7 +48,7 @@ Predicate = Callable[[str, str], bool | None]
 FunctionKind = Literal["root", "inline", "template"]
 
 
-class Context(NamedTuple):
+class FlowContext(NamedTuple):
     """The conditions under which a statement is reached."""
 
     dead: bool = False
@@ -59,12 +59,12 @@ class Context(NamedTuple):
     conditional: bool = False  # under any condition that was not evaluated
     foldable: bool = False  # under one that inlining or a template's arguments may decide
 
-    def under(self, other: Context) -> Context:
+    def under(self, other: FlowContext) -> FlowContext:
         if other is LIVE:
             return self
         if self is LIVE:
             return other
-        return Context(
+        return FlowContext(
             self.dead or other.dead,
             self.doubt or other.doubt,
             (*self.tests, *other.tests)[-_MAX_TESTS:],
@@ -73,9 +73,12 @@ class Context(NamedTuple):
             self.foldable or other.foldable,
         )
 
+    def doubted(self, doubt: str | None) -> FlowContext:
+        return self.under(FlowContext(doubt=doubt)) if doubt else self
 
-LIVE, DEAD, _AT_RUN_TIME = Context(), Context(dead=True), Context(conditional=True)
-_FOLDABLE = Context(foldable=True)
+
+LIVE, DEAD, _AT_RUN_TIME = FlowContext(), FlowContext(dead=True), FlowContext(conditional=True)
+_FOLDABLE = FlowContext(foldable=True)
 
 
 @dataclass(eq=False)
@@ -91,29 +94,29 @@ class Function:
     kernel: bool = False
     device: bool = False  # true of a kernel too
     owner: str = ""  # the class template whose explicit instantiation would emit it
-    signature: Signature = field(default_factory=Signature)
+    signature: FunctionSignature = field(default_factory=FunctionSignature)
     parameters: frozenset[str] = frozenset()  # the names of its templates' parameters
     own_parameters: tuple[str, ...] = ()  # those that a call can give, in order
     variables: set[str] = field(default_factory=set)  # parameters, and locals that are not const
     varying: set[str] = field(default_factory=set)  # those known only when a kernel runs
-    calls: defaultdict[str, list[tuple[int, Context]]] = field(
+    calls: defaultdict[str, list[tuple[int, FlowContext]]] = field(
         default_factory=lambda: defaultdict(list)
     )
 
 
 class Site(NamedTuple):
-    """A builtin, a call, an #include, or the keyword of another subject."""
+    """A builtin, a call, an #include, or the keyword of another construct."""
 
     function: Function
     index: int  # type: ignore[assignment]
-    context: Context
+    context: FlowContext
 
     @property
     def token(self) -> Token:
         return self.function.flow.tokens[self.index]
 
     def doubted(self, doubt: str | None) -> Site:
-        return self._replace(context=self.context.under(Context(doubt=doubt))) if doubt else self
+        return self._replace(context=self.context.doubted(doubt)) if doubt else self
 
 
 class Flow(Brackets):
@@ -129,7 +132,7 @@ class Flow(Brackets):
         self.doubt_of = doubts
         self._predicate = predicate
 
-    def read(self, function: Function, start: int, end: int, context: Context) -> None:
+    def read(self, function: Function, start: int, end: int, context: FlowContext) -> None:
         self._function = function
         self._block(start, end, context)
 
@@ -137,7 +140,7 @@ class Flow(Brackets):
         """Why some of these tokens may not be there."""
         return next(filter(None, map(self.doubt_of, self.tokens[start:end])), None)
 
-    def _block(self, index: int, end: int, entry: Context) -> Context:
+    def _block(self, index: int, end: int, entry: FlowContext) -> FlowContext:
         """Read statements. What is returned applies to the code that follows them."""
         rest = LIVE
         while index < end:
@@ -152,7 +155,7 @@ class Flow(Brackets):
                 rest = rest.under(following)
         return rest
 
-    def _statement(self, index: int, end: int, context: Context) -> tuple[int, Context]:
+    def _statement(self, index: int, end: int, context: FlowContext) -> tuple[int, FlowContext]:
         texts = self.texts
         while texts[index] in ("_Pragma", "["):  # a pragma from a macro, or an attribute
             index = self.after(index + 1 if texts[index] == "_Pragma" else index)
@@ -175,9 +178,9 @@ class Flow(Brackets):
         if text not in _EXITS:
             return stop, LIVE
         doubt = self.doubt_of(self.tokens[index])
-        return stop, Context(doubt=doubt) if doubt else DEAD
+        return stop, FlowContext(doubt=doubt) if doubt else DEAD
 
-    def _loop_or_switch(self, index: int, end: int, context: Context) -> int:
+    def _loop_or_switch(self, index: int, end: int, context: FlowContext) -> int:
         close = self.closing[index + 1]
         self._expression(index + 2, close, context)
         if self.texts[index] == "switch":
@@ -196,7 +199,7 @@ class Flow(Brackets):
             test = [value if text == name and equals == "=" else text for text in test]
         return truth(test, folding=True) is False
 
-    def _if(self, index: int, end: int, context: Context) -> tuple[int, Context]:
+    def _if(self, index: int, end: int, context: FlowContext) -> tuple[int, FlowContext]:
         """A whole chain of `else if`, without recursion."""
         texts, chain, rest = self.texts, LIVE, LIVE
         while True:
@@ -216,7 +219,9 @@ class Flow(Brackets):
                 index, left = self._statement(index, end, context.under(chain))
                 return index, rest.under(_after_branch(chain, left))
 
-    def _condition(self, start: int, end: int, is_constexpr: bool) -> tuple[Context, Context]:
+    def _condition(
+        self, start: int, end: int, is_constexpr: bool
+    ) -> tuple[FlowContext, FlowContext]:
         """The contexts of the two branches."""
         tokens = self.tokens[start:end]
         texts, index = [], start
@@ -236,36 +241,36 @@ class Flow(Brackets):
             and (value := truth(texts, folding=True)) is not None
         ):
             return (LIVE, DEAD) if value else (DEAD, LIVE)
-        both = Context(doubt=CONSTEXPR) if is_constexpr else self._test(start, end)
+        both = FlowContext(doubt=CONSTEXPR) if is_constexpr else self._test(start, end)
         return both, both
 
-    def _test(self, index: int, end: int) -> Context:
+    def _test(self, index: int, end: int) -> FlowContext:
         """The context of code under a condition that was not evaluated."""
         operands: list[set[str]] = [set()]
         members: list[set[str]] = []
         while index < end:
             text = self.texts[index]
             if text in _PREDICATES:
-                return Context(doubt=f"it depends on {text}")
+                return FlowContext(doubt=f"it depends on {text}")
             if text in ("&&", "||"):
                 operands.append(set())
             elif text in _UNEVALUATED:
                 index = self.closing.get(index + 1, index)
             elif _TRAIT.fullmatch(text) and self.texts[index + 1] == "<":
-                return Context(tests=(frozenset(),), foldable=True)
+                return FlowContext(tests=(frozenset(),), foldable=True)
             elif is_name(text) and text not in KEYWORDS and self.texts[index + 1] != "::":
                 operands[-1].add(text)
                 if self.texts[index - 1] == "." and self._function.kind == "template":
                     members.append({MEMBER, text})
             index += 1
         open_tests = (names for names in operands if names.isdisjoint(self._function.variables))
-        return Context(
+        return FlowContext(
             tests=tuple(map(frozenset, (*open_tests, *members)))[:_MAX_TESTS],
             conditional=True,
             foldable=any(names.isdisjoint(self._function.varying) for names in operands),
         )
 
-    def _expression(self, index: int, end: int, context: Context) -> None:
+    def _expression(self, index: int, end: int, context: FlowContext) -> None:
         texts, operand = self.texts, index
         while index < end:
             text = texts[index]
@@ -285,8 +290,8 @@ class Flow(Brackets):
                 or text.startswith(PREFIX)
                 or (text == "shared" and texts[index - 3] == "__attribute__")
             ):
-                site = Site(self._function, index, context)
-                self.sites.append(site.doubted(self.doubt_of(self.tokens[index])))
+                doubt = self.doubt_of(self.tokens[index])
+                self.sites.append(Site(self._function, index, context.doubted(doubt)))
             elif texts[index + 1] in ("(", "<", "<<") or texts[index - 1] in ("=", "&", "::"):
                 self._note_call(index, context)
             elif texts[index + 1] == "=" and is_name(text):
@@ -307,7 +312,7 @@ class Flow(Brackets):
             if is_variable or {"const", "constexpr"}.isdisjoint(before):
                 function.variables.add(texts[index])
 
-    def _note_call(self, index: int, context: Context) -> None:
+    def _note_call(self, index: int, context: FlowContext) -> None:
         """Keep a name that certainly refers to a function, as in a call or `&name`."""
         function, text, before = self._function, self.texts[index], self.texts[index - 1]
         if context.dead or not is_name(text) or text in function.variables:
@@ -316,15 +321,14 @@ class Flow(Brackets):
         if not declares and not self.doubt_of(self.tokens[index]):
             function.calls[text].append((index, context))
 
-    def _bracket(self, index: int, context: Context) -> None:
+    def _bracket(self, index: int, context: FlowContext) -> None:
         texts, close = self.texts, self.closing[index]
-        if texts[index] != "{":
-            if texts[index] == "(" and MACRO_LIKE.fullmatch(texts[index - 1]):
-                context = context.under(Context(wrapper=texts[index - 1]))
-            self._expression(index + 1, close, context)
+        if texts[index] == "{":
+            self._block(index + 1, close, context.doubted(self._doubt_of_body(index)))
             return
-        doubt = self._doubt_of_body(index)
-        self._block(index + 1, close, context.under(Context(doubt=doubt)) if doubt else context)
+        if texts[index] == "(" and MACRO_LIKE.fullmatch(texts[index - 1]):
+            context = context.under(FlowContext(wrapper=texts[index - 1]))
+        self._expression(index + 1, close, context)
 
     def _doubt_of_body(self, brace: int) -> str | None:
         """Braces in an expression may hold a lambda or a local class, which can go unused."""
@@ -341,7 +345,7 @@ class Flow(Brackets):
         return None
 
 
-def _after_branch(branch: Context, left: Context) -> Context:
+def _after_branch(branch: FlowContext, left: FlowContext) -> FlowContext:
     """What a branch means for the code after the `if`, given how it ends."""
     if left == LIVE or branch.dead:
         return LIVE

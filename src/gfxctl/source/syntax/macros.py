@@ -40,7 +40,7 @@ def parse_macro(definition: str) -> Macro | None:
 
 
 # The macro that a token names, if any, and whether another definition is possible.
-Lookup = Callable[[Token], tuple[Macro | None, bool]]
+MacroLookup = Callable[[Token], tuple[Macro | None, bool]]
 
 
 class Expander:
@@ -51,7 +51,7 @@ class Expander:
 
     def __init__(
         self,
-        lookup: Lookup,
+        lookup: MacroLookup,
         verbatim: frozenset[str] = frozenset(),
         names: Container[str] | None = None,
     ) -> None:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,8 +14,8 @@ from gfxctl.source.syntax.flow import (
     MACRO_LIKE,
     STATEMENTS,
     THREAD_NAMES,
-    Context,
     Flow,
+    FlowContext,
     Function,
     FunctionKind,
 )
@@ -31,13 +30,7 @@ _ON_DEMAND = {"static", "inline", "constexpr", "__inline", "__inline__", "__forc
 _IMPLICIT = ("begin", "end", "get")  # of range-for and structured bindings
 _CLASSES = {"struct", "class", "union"}
 _TARGET_ATTRIBUTES = {("__attribute__", "target"), ("[", "target")}
-_WITH_OWN_TARGET = Context(doubt="its function has a `target` attribute")
-
-
-class Outline(NamedTuple):
-    flow: Flow
-    functions: list[Function]
-    by_name: Mapping[str, list[Function]]  # those that have each name or use it
+_WITH_OWN_TARGET = FlowContext(doubt="its function has a `target` attribute")
 
 
 class _Scope(NamedTuple):
@@ -58,33 +51,27 @@ class _Head(NamedTuple):
     scope: _Scope  # with the parameters of its own template
 
 
-def outline(flow: Flow, on_demand: bool) -> Outline:
-    reader = _Reader(flow)
-    reader.declarations(0, len(flow.tokens), _Scope(on_demand=on_demand))
-    by_name = defaultdict(list)
-    for function in reader.functions:
-        for name in {function.name, *function.calls}:
-            by_name[name].append(function)
-    return Outline(flow, reader.functions, by_name)
-
-
-class _Reader:
-    def __init__(self, flow: Flow) -> None:
-        self._flow = flow
-        self._texts = flow.texts
+class Outline:
+    def __init__(self, flow: Flow, on_demand: bool) -> None:
+        self.flow, self._texts = flow, flow.texts
         self.functions: list[Function] = []
+        self._declarations(0, len(flow.tokens), _Scope(on_demand=on_demand))
+        self.by_name: dict[str, list[Function]] = {}  # the functions that have each name or use it
+        for function in self.functions:
+            for name in {function.name, *function.calls}:
+                self.by_name.setdefault(name, []).append(function)
 
-    def declarations(self, index: int, end: int, scope: _Scope) -> None:
+    def _declarations(self, index: int, end: int, scope: _Scope) -> None:
         while index < end:
             index = self._declaration(index, end, scope)
 
     def _declaration(self, start: int, end: int, scope: _Scope) -> int:
         """Read up to a semicolon or through a pair of braces; return where it ended."""
-        flow, texts, head = self._flow, self._texts, self._head(start, end, scope)
+        flow, texts, head = self.flow, self._texts, self._head(start, end, scope)
         words, stop = [texts[each] for each in head.indexes], min(flow.after(head.end), end)
         has_body = head.end < end and texts[head.end] == "{" and not _is_variable(words)
         if has_body and (inner := _inner_scope(words, head.scope)):
-            self.declarations(head.end + 1, flow.closing[head.end], inner)
+            self._declarations(head.end + 1, flow.closing[head.end], inner)
         elif words and words[0] in STATEMENTS:  # the file is a piece of some function's body
             self._other(words, start, stop := end, head.scope)
         elif has_body and head.name:
@@ -94,7 +81,7 @@ class _Reader:
         return stop
 
     def _head(self, index: int, end: int, scope: _Scope) -> _Head:
-        flow, texts = self._flow, self._texts
+        flow, texts = self.flow, self._texts
         head: list[int] = []
         name, initialises, opening = None, False, index
         while index < end and texts[index] not in (";", INCLUDE):
@@ -115,7 +102,7 @@ class _Reader:
 
     def _parameters(self, opening: int) -> Iterator[str]:
         """The names of a template's parameters; "" for one that has none."""
-        for words in self._flow.template_arguments(opening):
+        for words in self.flow.template_arguments(opening):
             declared = words[: words.index("=")] if "=" in words else words
             yield declared[-1] if len(declared) > 1 and is_name(declared[-1]) else ""
 
@@ -137,7 +124,7 @@ class _Reader:
         return None
 
     def _function(self, name: str, words: list[str], head: _Head) -> None:
-        flow, texts = self._flow, self._texts
+        flow, texts = self.flow, self._texts
         indexes, brace, _, opening, scope = head
         # Each token in the head's brackets, with the token before the bracket.
         bracketed = {(texts[n - 1], text) for n in indexes for text in texts[n + 1 : flow.after(n)]}
@@ -166,7 +153,7 @@ class _Reader:
 
     def _other(self, words: list[str], start: int, stop: int, scope: _Scope) -> None:
         """A variable, an explicit instantiation, a declaration or a loose statement."""
-        flow, name = self._flow, words[words.index("=") - 1] if _is_variable(words) else ""
+        flow, name = self.flow, words[words.index("=") - 1] if _is_variable(words) else ""
         kind: FunctionKind = "inline" if scope.on_demand else "root"
         kind = "template" if scope.template else kind
         function = Function(flow, name, flow.tokens[start].offset, start, stop, kind, loose=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from gfxctl.source.syntax.subjects import Subject
+from gfxctl.source.syntax.constructs import Construct
 
 FNUZ, OCP = "FNUZ", "OCP"
 ASSUMES = "assumes"  # the detail of code that takes a wave size for granted, but names none
@@ -35,26 +35,26 @@ _TORCH_FP8 = re.compile(r"Float8_(?<=\bFloat8_)(?<!Type::Float8_)e(?:4m3|5m2)(?:
 _LONGEST_LINE = 300
 
 
-def marks(text: str) -> Iterator[tuple[int, Subject]]:
+def hits(text: str) -> Iterator[tuple[int, Construct]]:
     """Each with its offset, in no order. `text` has neither comments nor strings."""
     yield from _wave_size_constants(text)
     for match in _WAVE_MACRO.finditer(text):
         before = text[max(match.start() - _LONGEST_LINE, 0) : match.start()].rpartition("\n")[2]
         if not _TESTS_OR_DEFINES.match(before):
             detail = IN_DIRECTIVE if before.lstrip().startswith("#") else ""
-            yield match.start(), Subject("macro", match[0], detail)
+            yield match.start(), Construct("macro", match[0], detail)
     for offset, name in _assuming_64_threads(text):
-        yield offset, Subject("wave-size", name, ASSUMES, size=64)
+        yield offset, Construct("wave-size", name, ASSUMES, size=64)
     yield from fp8_types(text)
 
 
-def fp8_types(text: str) -> Iterator[tuple[int, Subject]]:
+def fp8_types(text: str) -> Iterator[tuple[int, Construct]]:
     for match in (*_FP8.finditer(text), *_TORCH_FP8.finditer(text)):
         encoding = FNUZ if match[0].lower().endswith("fnuz") else OCP
-        yield match.start(), Subject("fp8", match[0], encoding)
+        yield match.start(), Construct("fp8", match[0], encoding)
 
 
-def _wave_size_constants(text: str) -> Iterator[tuple[int, Subject]]:
+def _wave_size_constants(text: str) -> Iterator[tuple[int, Construct]]:
     for hint in _WAVE_HINT.finditer(text):
         start = max(hint.start() - _LONGEST_LINE, 0)
         start = text.rfind("\n", start, hint.start()) + 1 or start
@@ -64,7 +64,7 @@ def _wave_size_constants(text: str) -> Iterator[tuple[int, Subject]]:
             name = match[group]
             is_a_size = not _BOUND.search(name) if hint[1] else _JUST_A_WAVE.fullmatch(name)
             if start + match.end(group) == hint.end() and is_a_size:
-                yield hint.start(), Subject("wave-size", name, size=int(match[group + 1]))
+                yield hint.start(), Construct("wave-size", name, size=int(match[group + 1]))
 
 
 def _assuming_64_threads(text: str) -> Iterator[tuple[int, str]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-Kind = Literal[
+ConstructKind = Literal[
     "builtin",
     "instruction",
     "intrinsic",
@@ -23,8 +23,8 @@ Kind = Literal[
 ]
 
 
-class Subject(NamedTuple):
-    kind: Kind
+class Construct(NamedTuple):
+    kind: ConstructKind
     name: str
     detail: str = ""  # an operand in words, the text of an error, or an FP8 encoding
     row: str = ""  # in the probed tables
