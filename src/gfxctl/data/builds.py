@@ -20,7 +20,7 @@ class Channel(NamedTuple):
     sources: Sources = ()
     line: str = ""  # the `Version.line` that asks for this channel
     nightly: bool = False
-    brings_rocm: bool = False  # so the one that is installed has no say
+    brings_rocm: bool = False  # its wheels hold ROCm, so the installed one does not count
     index_url: str = ""
     beside_pypi: bool = False  # the index lacks the package's dependencies
     requirements: Texts = ()
@@ -81,6 +81,8 @@ class Build(NamedTuple):
 
 
 class Package:
+    """One project's part of the table of builds."""
+
     def __init__(self, file: PackageFile, releases: Releases) -> None:
         self.file, self.name, self.title = file, file.name, releases.title
         self.releases = releases
@@ -129,7 +131,7 @@ class Package:
         return exact + [each for each in series if each.channel.name not in channels]
 
     def known(self, version: Version) -> Version:
-        """Past the data, the last release before it speaks for a version."""
+        """The version itself if it has builds, or else the earlier release that answers for it."""
         if self.builds_of(version):
             return version
         return self.releases.last_that(version, self.builds_of)

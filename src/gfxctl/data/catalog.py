@@ -191,7 +191,7 @@ class Catalog:
         return component._replace(channel=channel, spans=spans)
 
     def required(self, name: str, by: Component) -> Component:
-        """A config's component cannot be meant for one of ours that came after the config."""
+        """What `by` requires. A config replaces that for ours only if it is `replaceable`."""
         if self.is_added(by) or self._shipped(name).replaceable:
             return self.component(name)
         return self._shipped(name)
@@ -234,7 +234,6 @@ class Catalog:
         return self._once(name, lambda: Releases(self.load(name, ReleasesFile)))
 
     def package(self, axis: str) -> Package:
-        """One project's part of the table of builds."""
         name = f"builds/{axis}"
         return self._once(name, lambda: Package(self.load(name, PackageFile), self.releases(axis)))
 

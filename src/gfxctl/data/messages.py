@@ -1,5 +1,6 @@
 """The known messages and their causes: messages/*.toml. See docs/maintainers/messages.md."""
 
+import re
 from collections.abc import Mapping
 from string import Formatter
 from typing import Annotated, Literal, NamedTuple
@@ -7,6 +8,7 @@ from typing import Annotated, Literal, NamedTuple
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.decoding import BadValue, Name, decode
 from gfxctl.data.model import Sources, Texts
+from gfxctl.data.programs import Program
 from gfxctl.findings import Severity
 
 Stage = Literal["build", "run", "clue"]
@@ -68,6 +70,12 @@ class Signature(NamedTuple):
     def is_loose(self) -> bool:
         """Whether it stands for many wordings, so that it would also fit two unrelated lines."""
         return self.fallback and self.hedged
+
+
+def program_clue(program: Program) -> Signature:
+    """The clue by which a log is known to be from a program."""
+    anchors = tuple(mark.lower() for mark in program.marks)
+    return Signature(Name(f"program {program.id}"), anchors, "|".join(map(re.escape, anchors)))
 
 
 def fields_of(wording: str) -> set[str]:

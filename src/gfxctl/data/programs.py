@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import Annotated, NamedTuple
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.decoding import Name
 from gfxctl.data.layouts import Layout
 from gfxctl.data.model import Sources, Texts
 from gfxctl.data.ways import Ways
-
-if TYPE_CHECKING:  # `support` reads the programs, but needs no messages
-    from gfxctl.data.messages import Signature
 
 PYTORCH = "pytorch"
 
@@ -40,19 +37,6 @@ class Program(NamedTuple):
     def advice(self) -> dict[str, Texts]:
         """By cause."""
         return {cause: each.fix for each in self.fixes for cause in each.causes}
-
-    def fix_for(self, cause: str, fields: Mapping[str, str]) -> str:
-        from gfxctl.data.messages import first_fitting
-
-        return first_fitting(self.advice[cause], fields)
-
-    @property
-    def signature(self) -> "Signature":
-        """The clue by which a log is known to be from this program."""
-        from gfxctl.data.messages import Signature
-
-        anchors = tuple(mark.lower() for mark in self.marks)
-        return Signature(Name(f"program {self.id}"), anchors, "|".join(map(re.escape, anchors)))
 
 
 def name_key(name: str) -> str:

@@ -61,7 +61,7 @@ class Releases:
         return f"{self.title} {self.name(version)}"
 
     def last_that(self, version: Version, has_facts: Callable[[Version], object]) -> Version:
-        """The release that speaks for a version, passing back over observed ones without facts."""
+        """The release that answers for a version. Observed ones without facts are skipped."""
         version = self.stand_in(version) or version
         while version in self.observed and not has_facts(version):
             if not (earlier := [each for each in self.mainline() if each < version]):

@@ -61,7 +61,7 @@ class PublishedBuild(NamedTuple):
 
 
 class ChannelPages:
-    """One channel on one index. It reads the page of every GPU, so as to give none away.
+    """One channel on one index. It reads every GPU's page, so the index cannot tell the user's.
 
     `targets` are asked about where the root page names no device packages.
     """

@@ -22,16 +22,12 @@ def show(report: History, context: Context, *, why: bool) -> None:
         for title, of_project in groupby(of_target, lambda each: each.title):
             say([f"  By {title} release" if title else "  At every release"])
             for component, ranges in groupby(of_project, lambda each: each.component):
-                runs = [list(run) for _, run in groupby(ranges, _run_of)]
+                runs = [list(run) for _, run in groupby(ranges, lambda r: (r.status, r.line))]
                 cells += map(_cell, runs)
                 say(_reasons(component, runs) if why else _packed(component, column, runs))
         say([""])
     notes = [legend([Row("", "", cells)]), "" if why else "--why gives reasons and sources"]
     say(wrapped("; ".join(filter(None, notes))))
-
-
-def _run_of(each: ReleaseRange) -> object:
-    return each.status, each.line
 
 
 def _cell(run: Sequence[ReleaseRange]) -> Cell:

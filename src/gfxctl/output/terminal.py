@@ -39,11 +39,8 @@ def width() -> int:
     """The terminal's width, and 80 in a pipe unless COLUMNS is set."""
     import shutil
 
-    return (
-        max(40, shutil.get_terminal_size().columns)
-        if sys.stdout.isatty() or "COLUMNS" in os.environ
-        else 80
-    )
+    is_known = sys.stdout.isatty() or "COLUMNS" in os.environ
+    return max(40, shutil.get_terminal_size().columns) if is_known else 80
 
 
 def wrapped(text: str, indent: str = "", hanging: str | None = None) -> list[str]:

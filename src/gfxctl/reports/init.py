@@ -39,7 +39,8 @@ class Init(Report):
 
 def init(inquiry: Inquiry, arguments: Sequence[str]) -> Init:
     if existing := config_in(Path()):
-        raise _exists(existing)
+        message = f"{existing} already holds this project's settings, and init never overwrites."
+        raise InputError("config-exists", message, "Edit it, or move it away first.")
     chosen = inquiry.targets(arguments, default_to_all=True)
     targets = _as_written(inquiry, chosen, arguments)
     stated = {"rocm": inquiry.stated("rocm"), "pytorch": inquiry.stated("pytorch")}
@@ -67,11 +68,3 @@ def _as_written(
     keeps_meaning = {"all", *inquiry.catalog.groups, *expanded}
     is_kept = words and keeps_meaning.issuperset(words) and not inquiry.inputs.options.saved
     return words if is_kept else expanded
-
-
-def _exists(path: Path) -> InputError:
-    return InputError(
-        "config-exists",
-        f"{path} already holds this project's settings, and init never overwrites.",
-        "Edit it, or move it away first.",
-    )

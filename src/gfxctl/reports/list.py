@@ -83,18 +83,11 @@ Listing = Components | Targets | Products | Groups | ReleaseList
 
 
 def components(inquiry: Inquiry) -> Components:
-    return Components(
-        tuple(
-            ComponentEntry(
-                each.name,
-                each.title,
-                None if each.axis == HARDWARE else each.axis,
-                each.requires,
-                each.summary,
-            )
-            for each in inquiry.catalog.components()
-        )
-    )
+    entries = []
+    for each in inquiry.catalog.components():
+        axis = None if each.axis == HARDWARE else each.axis
+        entries.append(ComponentEntry(each.name, each.title, axis, each.requires, each.summary))
+    return Components(tuple(entries))
 
 
 def _having(
@@ -131,18 +124,16 @@ def products(inquiry: Inquiry, components: Sequence[str]) -> Products:
 def targets(inquiry: Inquiry, components: Sequence[str]) -> Targets:
     known = inquiry.catalog.processors
     found = _having(inquiry, map(Target, known), components)
-    processors = {target.processor: known[target.processor] for target, _ in found}
-    facts = target_facts(inquiry, [Target(name) for name in processors])
     return Targets(
         tuple(
             TargetEntry(
-                **vars(fact),
-                suffixes=processor.suffixes,
-                members=processor.members,
-                products=inquiry.catalog.products.get(processor.name, ()),
-                sources=processor.sources,
+                **vars(facts),
+                suffixes=known[facts.processor].suffixes,
+                members=known[facts.processor].members,
+                products=inquiry.catalog.products.get(facts.processor, ()),
+                sources=known[facts.processor].sources,
             )
-            for fact, processor in zip(facts, processors.values(), strict=True)
+            for facts in target_facts(inquiry, [target for target, _ in found])
         )
     )
 

@@ -41,14 +41,10 @@ class Overview(Report):
 
 def overview(inquiry: Inquiry, chosen: TargetChoice) -> Overview | None:
     """None unless the run is about one real GPU that the data knows."""
-    known = inquiry.catalog.processors.get(chosen.targets[0].processor) if chosen.targets else None
-    if (
-        known is None
-        or chosen.targets[1:]
-        or chosen.doubt
-        or not known.architecture
-        or known.members
-    ):
+    if len(chosen.targets) != 1 or chosen.doubt:
+        return None
+    known = inquiry.catalog.processors.get(chosen.targets[0].processor)
+    if known is None or not known.architecture or known.members:
         return None
     (target,) = with_products(inquiry, chosen.targets) if chosen.is_native else chosen.targets
     request = Request("pytorch", (target,), inquiry.os(), *wanted_pair(inquiry))

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 
 class Inquiry:
-    """Nothing that chooses or answers knows this class: they take values and return values."""
+    """One run's targets, versions and resolver, and the warnings that they have given."""
 
     def __init__(self, inputs: Inputs, named: NamedList | None = None) -> None:
         """`named` is the list whose versions stand in the place of the config's."""
@@ -138,7 +138,7 @@ class Inquiry:
         return Inquiry(self.inputs, named) if named else self
 
     def merge(self, part: Inquiry, *, versions: bool = False, but: Container[str] = ()) -> None:
-        """Record what a run within this one found. Of several, none's versions are this one's."""
+        """Record what a run within this one found. Pass `versions` only if it is the only one."""
         self.warn(*(each for each in part._warnings if each.code not in but))
         self._words, self._doubt = part._words, self._doubt or part._doubt
         if versions:

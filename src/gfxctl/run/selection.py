@@ -70,7 +70,7 @@ def choose_targets(
     words: TargetWords,
     groups: Mapping[str, Callable[[], Iterable[str]]],
     warn: Warn,
-    may_be_empty: Callable[[], bool] = bool,
+    may_be_empty: Callable[[], bool],
 ) -> TargetChoice:
     """The words as a list that clang takes. `groups` are `all` and the named lists."""
     if words.origin == "all":

@@ -23,14 +23,10 @@ RocmOrPytorch = Literal["rocm", "pytorch"]
 _TITLES = {"rocm": "ROCm", "pytorch": "PyTorch"}
 _FOUND = ("installed", "saved", "default")
 _RANKS = ("flag", "environment", "config")
-_PARSERS: dict[RocmOrPytorch, Callable[[str, str], Version]] = {
-    "rocm": parse_rocm,
-    "pytorch": parse_version,
-}
 
 
 class Choice(NamedTuple):
-    """A version and where it came from. The last two count only if an answer depends on it."""
+    """A version and its origin. `warning` and `problem` count only if an answer depends on it."""
 
     version: Version
     origin: Origin
@@ -117,10 +113,11 @@ def _is_built_for(pytorch: Choice | None, rocm: Version, find: Callable[[], Choi
 
 def _parsed(project: RocmOrPytorch, text: str, origin: Origin, where: str = "") -> Choice:
     text = from_image(text, project)
-    version = _PARSERS[project](text, f"{_TITLES[project]} version{where}")
+    what = f"{_TITLES[project]} version{where}"
     if project == "rocm":
-        return Choice(version, origin, typed=text)
-    return Choice(as_labelled(Catalog(), version, text), origin, rocm=built_with(text), typed=text)
+        return Choice(parse_rocm(text, what), origin, typed=text)
+    version = as_labelled(Catalog(), parse_version(text, what), text)
+    return Choice(version, origin, rocm=built_with(text), typed=text)
 
 
 def _given(inputs: Inputs, config: Stated, project: RocmOrPytorch) -> Choice | None:

@@ -14,7 +14,7 @@ def defects_of(
     rocm: Callable[[], Version],
     os: Os,
 ) -> dict[KnownDefect, tuple[str, ...]]:
-    """Each with its targets, where none means all. `rocm` is called only if it decides."""
+    """Each defect with its targets, where none means all. `rocm` is called only if needed."""
     found = {}
     for defect in catalog.defects if version and not catalog.is_added(component) else ():
         if component.name not in defect.components or os not in defect.oses:

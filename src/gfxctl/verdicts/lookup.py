@@ -128,7 +128,7 @@ class Lookup:
 
     @property
     def requires(self) -> tuple[str, ...]:
-        """What is to run on WSL needs AMD's packages for it, which only some GPUs have."""
+        """The components that it needs. To run on WSL, it also needs AMD's packages for WSL."""
         span, component = self._span, self._component
         names = span.requires if span and span.requires is not None else component.requires
         runs = self._os != self._asked_os and self._version and component.wsl == "runs"
@@ -157,7 +157,7 @@ class Lookup:
         return rocm, is_named and self._version, self._is_unchecked, *holding
 
     def listing(self, name: str) -> Span | None:
-        """The span that settles the target. An index does not show what is documented."""
+        """The span that settles the target, with `documented` from those that it outranks."""
         span = next((span for span in self._spans if span.status_of(name)), self._span)
         if span and any(each.documented and name in each.supported for each in self._outranked):
             return span._replace(documented=True)
@@ -262,7 +262,7 @@ class Lookup:
         return named
 
     def _gives_way(self, rule: Rule, name: str) -> bool:
-        """A package that was read settles a guess, and no exception puts code into it."""
+        """A measured list outranks an exception if that is a guess, or if the list says no."""
         if (span := self.listing(name)) is None or span.basis != "measured":
             return False
         is_guess = rule.status == "unknown" or rule.basis == "inferred" or self.is_assumed

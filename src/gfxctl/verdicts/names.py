@@ -92,9 +92,8 @@ class TargetNames:
         text = re.sub(_SPELT_OUT_SUFFIX, lambda m: f":{m[1]}{'+' if m[2] == 'plus' else '-'}", text)
         name, colon, suffixes = text.partition(":")
         name = self._aliases.get(name, name)
-        if (
-            kokkos := re.fullmatch(_KOKKOS, name)
-        ) and f"gfx{kokkos[1]}" in self._catalog.processors:
+        kokkos = re.fullmatch(_KOKKOS, name)
+        if kokkos and f"gfx{kokkos[1]}" in self._catalog.processors:
             name = f"gfx{kokkos[1]}"
         if is_processor(name):
             target = self._checked(parse_target(name + colon + suffixes))

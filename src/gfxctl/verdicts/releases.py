@@ -27,7 +27,7 @@ _NO_PAIR = "gfxctl has no data on which {} goes with {}."
 
 
 class ReleaseChooser:
-    """`rely_on` hears of each of the versions that is used."""
+    """Chooses each component's release. `rely_on` is called with each version that it uses."""
 
     def __init__(
         self, catalog: Catalog, versions: Versions, warn: Warn, rely_on: Callable[[Axis], None]
@@ -50,7 +50,7 @@ class ReleaseChooser:
         return paired or self._catalog.releases("pytorch").newest
 
     def own_versions(self, component: Component, version: Version | None) -> Versions | None:
-        """Those to answer at instead, where nobody asked for a ROCm that the publisher lacks."""
+        """The publisher's own versions, if it lacks the run's ROCm and nobody asked for that."""
         catalog, versions, axis = self._catalog, self._versions, component.axis
         if versions.rocm_origin == "asked" or not catalog.is_paired(axis):
             return None
@@ -81,7 +81,7 @@ class ReleaseChooser:
         return Versions(rocm, pytorch, os=self._os)
 
     def channel(self, component: Component, version: Version | None) -> str:
-        """Its own, unless only another of its publisher's has this release for the ROCm."""
+        """The component's channel, or another of its publisher's if only that fits the ROCm."""
         if not (component.channel and version):
             return component.channel
         package = self._catalog.package(component.axis)
@@ -128,9 +128,8 @@ class ReleaseChooser:
         known = package.known(version)
         pair = pair_claim(package, known, label, rocm, self._os, channel)
         if pair.status == "supported" and (known == version or not channel):
-            return Release(
-                version, pair=pair if known == version else pair.no_firmer_than("assumed")
-            )
+            pair = pair if known == version else pair.no_firmer_than("assumed")
+            return Release(version, pair=pair)
         if not channel:
             if is_built or (pair.basis, self._versions.rocm_origin) == ("none", "default"):
                 return Release(version)  # or else there is no pair in question

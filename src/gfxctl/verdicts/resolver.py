@@ -100,7 +100,7 @@ class Resolver:
         return self.scope(question, in_pytorch).lookup
 
     def likeness(self, question: Question) -> Hashable:
-        """Two releases of a component that have the same one differ in their name alone."""
+        """A key that two releases share if their verdicts differ only in the release's name."""
         other = (scope := self.scope(question)).component.counterpart
         return scope.likeness, other and self._counterpart(other.component, False).likeness
 
@@ -170,7 +170,7 @@ class Resolver:
         )
 
     def at(self, versions: Versions, warn: Warn = _ignore) -> Resolver:
-        """One for other versions, from the data alone. It is kept for the next call."""
+        """A resolver for other versions, from the data alone. It is kept for the next call."""
         if (versions, warn) not in self._others:
             self._others[versions, warn] = Resolver(self._catalog, versions, warn)
         return self._others[versions, warn]

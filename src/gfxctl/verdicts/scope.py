@@ -1,7 +1,7 @@
 """One component at the versions that decide it: its own lists, and all that counts beside them."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from gfxctl.data.model import PACKAGES, YES, Component, KnownDefect, Measurement, Status
@@ -44,8 +44,7 @@ class Scope:
         self._is_added, self._measurement, self._warn = is_added, measurement, warn
         self._by_target: dict[tuple[str, bool | None, bool | None], Claim] = {}
         self._by_parts: dict[tuple[int, ...], Claim] = {}
-        self._measured_as: dict[Target, Claim] = {}
-        self.claim = self._from_measurement if measurement else self.from_data
+        self.claim = cache(self._from_measurement) if measurement else self.from_data
 
     @cached_property
     def likeness(self) -> Hashable:
@@ -59,16 +58,22 @@ class Scope:
         others = (part for each in (*self._needs, *self._uses) for part in each.parts)
         return [self, *dict.fromkeys(others)]
 
+    def all_defects(self, name: str) -> Iterable[KnownDefect]:
+        """The processor's defects here, and those in its parts that hold on every machine."""
+        return dict.fromkeys(
+            defect
+            for part in self.parts
+            for defect, names in part._defects.items()
+            if (not names or name in names) and (part is self or not defect.depends_on)
+        )
+
     def is_local(self, claim: Claim) -> bool:
         """Whether the project's config or the installed files say it, and not the data."""
         return claim.basis == "override" or (claim.basis == "measured" and bool(self._measurement))
 
     def _from_measurement(self, target: Target) -> Claim:
-        if target not in self._measured_as:
-            seen = self._measurement and self._measurement(target)
-            claim = self._measured(target, *seen) if seen else self.from_data(target)
-            self._measured_as[target] = claim
-        return self._measured_as[target]
+        seen = self._measurement and self._measurement(target)
+        return self._measured(target, *seen) if seen else self.from_data(target)
 
     def from_data(self, target: Target) -> Claim:
         name = target.processor

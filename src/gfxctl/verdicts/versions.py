@@ -15,7 +15,7 @@ Axis = Literal["rocm", "pytorch", "pytorch_rocm", "os"]
 
 
 class Versions(NamedTuple):
-    """To ask at another release, make another of these."""
+    """The ROCm, the PyTorch and the OS at which a resolver answers."""
 
     rocm: Version
     # None where none was given or is installed: PyTorch's own components then take the newest
@@ -60,7 +60,7 @@ def newest(package: Package, builds: Iterable[Build], os: Os) -> Build | None:
 
 
 def known_rocm(catalog: Catalog, rocm: Version, axis: str) -> Version:
-    """Past what the data knows of the project's builds, the last release before it."""
+    """This ROCm, or the last one before it if it is newer than the project's known builds."""
 
     def has_build(release: Version) -> bool:
         builds = catalog.package(axis).builds

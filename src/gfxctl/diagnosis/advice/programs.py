@@ -23,8 +23,11 @@ LACKS = ("no-kernel-image", "rocblas-tensile-missing", "allow-list", "gpu-not-co
 
 def own_fix(programs: Sequence[Program], cause: str, target: str = "") -> str | None:
     """What the outermost program that has advice on this cause advises."""
+    from gfxctl.data.messages import first_fitting
+
     fields = {"target": target, "gpu": target} if target else {}
-    return next((each.fix_for(cause, fields) for each in programs if cause in each.advice), None)
+    fixes = next((each.advice[cause] for each in programs if cause in each.advice), None)
+    return first_fitting(fixes, fields) if fixes else None
 
 
 def with_fallback(

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.chips import is_integrated
 from gfxctl.data.decoding import Name
-from gfxctl.data.messages import Signature, load_signatures
+from gfxctl.data.messages import Signature, load_signatures, program_clue
 from gfxctl.data.programs import PYTORCH, Program, load_programs, with_foundations
 from gfxctl.errors import InputError
 from gfxctl.logs.matcher import Hit
@@ -60,7 +60,7 @@ class LoggedTargets(NamedTuple):
 
 def searched_signatures(catalog: Catalog) -> tuple[Signature, ...]:
     """All that a log is searched for."""
-    marks = (program.signature for program in load_programs(catalog).values())
+    marks = (program_clue(program) for program in load_programs(catalog).values())
     return (*load_signatures(catalog), _symptoms(catalog), *marks)
 
 
@@ -116,7 +116,7 @@ class LogFacts:
         return "nvidia" in self._ids or has_working_wheel
 
     def _programs(self, catalog: Catalog) -> tuple[Program, ...]:
-        seen = {name for name, p in load_programs(catalog).items() if p.signature.id in self._ids}
+        seen = {n for n, p in load_programs(catalog).items() if program_clue(p).id in self._ids}
         return with_foundations(catalog, seen | {PYTORCH} if self.pytorch else seen)
 
     @property

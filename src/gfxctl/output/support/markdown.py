@@ -24,14 +24,8 @@ def show(report: Support, context: Context, *, whole: bool, why: bool) -> None:
             lines.append(_row([f"**{_escaped(section)}**", *[""] * len(report.targets)]))
         lines += (_row(map(_escaped, (r.label, *(c.text for c in r.cells)))) for r in members)
     origins = describe(context)
-    for note in filter(
-        None,
-        (
-            legend(table),
-            PROGRAMS_NOTE if report.programs else "",
-            origins[:1].upper() + origins[1:],
-        ),
-    ):
+    programs = PROGRAMS_NOTE if report.programs else ""
+    for note in filter(None, (legend(table), programs, origins[:1].upper() + origins[1:])):
         lines += ["", _escaped(note)]
     say([*lines, *(_reasons(report) if why else ())])
 

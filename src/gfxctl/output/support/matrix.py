@@ -42,24 +42,14 @@ def column_names(report: Support) -> list[str]:
 
 def rows(report: Support, whole: bool) -> list[Row]:
     """In the `whole` matrix, a hardware feature that every target lacks gets no row."""
-    named = (
-        [Row("", "target", [Cell(each.name) for each in report.targets])]
-        if any(report.typed)
-        else []
-    )
-    found = [
-        *named,
-        *_group_rows(report),
-        Row("", "architecture", [_fact(each, each.architecture) for each in report.targets]),
-        Row(
-            "",
-            "LDS per workgroup",
-            [_fact(each, size(each.lds_bytes)) for each in report.targets],
-            "LDS",
-        ),
-    ]
+    targets = report.targets
+    found = [Row("", "target", [Cell(each.name) for each in targets])] if any(report.typed) else []
+    found += _group_rows(report)
+    found.append(Row("", "architecture", [_fact(each, each.architecture) for each in targets]))
+    lds = [_fact(each, size(each.lds_bytes)) for each in targets]
+    found.append(Row("", "LDS per workgroup", lds, "LDS"))
     if whole:
-        files = [_fact(each, size(each.vgpr_bytes_per_simd)) for each in report.targets]
+        files = [_fact(each, size(each.vgpr_bytes_per_simd)) for each in targets]
         found.append(Row("", "VGPR file per SIMD", files, "VGPR"))
     for index, topic in enumerate(report.topics):
         verdicts = report.verdicts[index :: len(report.topics)]
@@ -99,10 +89,8 @@ def telling_first(report: Support) -> Iterator[tuple[str, list[Verdict]]]:
     """Each target's heading and verdicts. Those that are no plain yes lead, hardware last."""
     count = len(report.topics)
     for index, (target, typed) in enumerate(zip(report.targets, report.typed, strict=True)):
-        pairs = zip(
-            report.verdicts[index * count : (index + 1) * count], report.topics, strict=True
-        )
-        ranked = sorted(pairs, key=lambda pair: _rank(*pair))
+        verdicts = report.verdicts[index * count : (index + 1) * count]
+        ranked = sorted(zip(verdicts, report.topics, strict=True), key=lambda pair: _rank(*pair))
         heading = f"{typed} ({target.name})" if typed else target.name
         where = f" on {report.columns[index].nodes}" if report.columns else ""
         yield heading + where, [each for each, _ in ranked]

@@ -9,7 +9,7 @@ from itertools import groupby
 from gfxctl.data.model import OS_TITLES, Status, Verdict
 from gfxctl.data.ways import BACKEND_TITLES
 from gfxctl.output.findings import StyledLine, paragraph, write
-from gfxctl.reports.overview import Overview, PytorchBuild
+from gfxctl.reports.overview import Overview
 from gfxctl.reports.support import ProgramWay
 from gfxctl.run.context import Context
 from gfxctl.verdicts.installs.standings import Standing
@@ -38,7 +38,8 @@ def show(report: Overview, context: Context) -> None:
     lines: list[StyledLine] = [(title, title)]
     lines += paragraph(_setting(context), "")
     lines += [("", None), *_row("AMD supports it", 18, *_official(report))]
-    lines += _row("PyTorch runs on it", 18, *_pytorch(report.pytorch))
+    word, rest = _BUILDS[report.pytorch.standing]
+    lines += _row("PyTorch runs on it", 18, word, rest.format(report.pytorch.label))
     for each in report.programs:
         lines += _row(each.title, 18, *_way(each))
     column = max(len(headline.label) for headline, _ in report.headlines) + 2
@@ -47,9 +48,8 @@ def show(report: Overview, context: Context) -> None:
         for headline, verdict in members:
             lines += _row(f"  {headline.label}", column, _WORDS[verdict.status], _caveat(verdict))
     lines += [("", None), *paragraph(_inferred(report), ""), *paragraph(_next(report), "")]
-    write(
-        [*lines, *paragraph("--all shows every component, and --why the reasons and sources.", "")]
-    )
+    lines += paragraph("--all shows every component, and --why the reasons and sources.", "")
+    write(lines)
 
 
 def _setting(context: Context) -> str:
@@ -93,18 +93,13 @@ def _official(report: Overview) -> tuple[str, str]:
     return _WORDS[verdict.status], _caveat(verdict)
 
 
-def _pytorch(build: PytorchBuild) -> tuple[str, str]:
-    word, rest = _BUILDS[build.standing]
-    return word, rest.format(build.label)
-
-
 def _way(way: ProgramWay) -> tuple[str, str]:
     if way.backend is None:
         return "unknown", ""
     if way.backend == "cpu":
         return "no", " way onto the GPU is known; it runs on the CPU"
     if way.is_nightly:
-        return "experimental", ": only a nightly build has it"
+        return _BUILDS["nightly"]
     settings = f", with {joined(way.settings)}" if way.settings else ""
     return "yes", f", through {BACKEND_TITLES[way.backend]}{settings}"
 

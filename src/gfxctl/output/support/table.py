@@ -59,19 +59,13 @@ def _matrix(names: list[str], table: list[Row]) -> Iterator[Text]:
         yield from _block(names, table, block)
 
 
-def _widths(headings: Sequence[str], table: Sequence[Row]) -> tuple[int, list[int]]:
-    return max(len(row.label) for row in table), [
-        max(len(heading), *(len(plain(row.cells[index].text)) for row in table))
-        for index, heading in enumerate(headings)
-    ]
-
-
 def _blocks(headings: Sequence[str], table: Sequence[Row]) -> list[dict[int, int]]:
     """The columns, each with its width, split into runs that fit on a line."""
-    label, widths = _widths(headings, table)
+    label = max(len(row.label) for row in table)
     blocks: list[dict[int, int]] = []
     room = 0
-    for index, needed in enumerate(widths):
+    for index, heading in enumerate(headings):
+        needed = max(len(heading), *(len(plain(row.cells[index].text)) for row in table))
         if needed + 1 > room:
             blocks.append({})
             room = width() - label - 1

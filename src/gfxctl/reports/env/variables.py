@@ -61,14 +61,10 @@ def build_variables(
 
 
 def _name(consumer: Consumer, target: Target, gpus: Sequence[Gpu]) -> str:
-    products = [
-        *target.products,
-        *(gpu.name or "" for gpu in gpus if gpu.target == target.processor),
-    ]
-    words = {word for product in products for word in product.split()}
-    return next(
-        (name for word, name in consumer.product_names.items() if word in words), str(target)
-    )
+    detected = (gpu.name or "" for gpu in gpus if gpu.target == target.processor)
+    words = " ".join((*target.products, *detected)).split()
+    own_names = (name for word, name in consumer.product_names.items() if word in words)
+    return next(own_names, str(target))
 
 
 def _compute_units(

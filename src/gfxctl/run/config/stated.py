@@ -17,7 +17,7 @@ class Stated(NamedTuple):
     rocm_as_written: str | None = None
 
     def over(self, farther: "Stated") -> "Stated":
-        """A named list's versions: the nearest counts, and all its components get the one ROCm."""
+        """These versions, with `farther` filling the gaps. All components get the same ROCm."""
         _, pytorch, _, label, _ = self if self.pytorch else farther
         holder = self if self.rocm or self.pytorch_rocm else farther
         rocm = holder.rocm or label

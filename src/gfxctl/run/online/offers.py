@@ -31,7 +31,7 @@ class Offers:
         self.lacks: dict[tuple[Request, str], str] = {}
 
     def known(self, request: Request) -> Iterator[Pick]:
-        """Those that the data has for the request, best first."""
+        """The data's builds for the request that the index has too, best first."""
         for pick in candidates(self._standings, self._package, request):
             is_usable = pick.standing in USABLE and pick.build.row.python
             if is_usable and (build := self._as_listed(request, pick.build, in_data=True)):

@@ -63,7 +63,7 @@ def advice_on(
     *,
     lacks_python: bool,
 ) -> Advice:
-    """`lacks_python` is that no build had the Python that was found, which `request` leaves out."""
+    """With `lacks_python`, no build had the Python that was found, so `request` names none."""
     package, shared = catalog.package(request.package), load_remarks(catalog)
     if pick and not (build := pick.build).row.python:
         built = f"{build.channel.publisher} has built {package.label(build)}"

@@ -1,4 +1,4 @@
-"""The newest build with evidence for every GPU, and best one whose packages were seen."""
+"""Choosing the newest build that is known to have every GPU."""
 
 from collections.abc import Iterator
 from functools import lru_cache

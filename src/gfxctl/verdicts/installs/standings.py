@@ -1,21 +1,18 @@
 """How one build fares on one GPU. It is the verdict on that build, so `support` always agrees."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Literal
 
 from gfxctl.data.builds import Build, Package
 from gfxctl.data.catalog import Catalog
-from gfxctl.data.model import PACKAGES, YES, KnownDefect, Os
+from gfxctl.data.model import PACKAGES, YES, Os
 from gfxctl.data.reasons import Reason, said, worded
 from gfxctl.target import Target
 from gfxctl.verdicts.claims import Claim
-from gfxctl.verdicts.defects import defects_of
 from gfxctl.verdicts.installs.commands import install_of
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
-from gfxctl.verdicts.scope import Scope
 from gfxctl.verdicts.versions import Versions, rocm_of
 from gfxctl.version import Version
 
@@ -97,7 +94,7 @@ class Standings:
     def on_index(
         self, package: Package, build: Build, os: Os, target: Target
     ) -> TargetStanding | None:
-        """For a build that the index has, with any device packages, and the data does not."""
+        """For a build that the index has, along with its device packages, but the data lacks."""
         (resolver, question), name = self._asking(package, build, os), target.processor
         told = resolver.lookup(question).claim(name)
         is_reached = os != "wsl" or resolver.claim(Question(PACKAGES), target).status in YES
@@ -112,8 +109,7 @@ class Standings:
             return None
         sources = (install_of(build, os, ()).index_url,)
         claim = Claim("supported", "measured", why + said(ONLY_PUBLISHED), sources)
-        defects = self._defects(resolver.scope(question), build, os, name)
-        claim = claim.with_defects(dict.fromkeys(defects)).in_full()
+        claim = claim.with_defects(resolver.scope(question).all_defects(name)).in_full()
         standing: Standing = "nightly" if build.channel.nightly else "published"
         standing = standing if claim.status == "supported" else "broken"
         reason = worded(claim.why, name)
@@ -132,14 +128,6 @@ class Standings:
         if build.channel.has_devices:
             return why + said("It has ROCm's device package for {target}.")
         return ()
-
-    def _defects(self, scope: Scope, build: Build, os: Os, name: str) -> Iterator[KnownDefect]:
-        rocm = partial(rocm_of, self._catalog, build)
-        for part in scope.parts:
-            known = defects_of(self._catalog, part.component, part.release.version, rocm, os)
-            for defect, names in known.items():
-                if (not names or name in names) and (part is scope or not defect.depends_on):
-                    yield defect
 
     def _caveats(self, resolver: Resolver, target: Target, official: Claim) -> Reason:
         words = () if official.basis == "cited" else said("AMD's support is {}.", official.basis)

@@ -107,7 +107,8 @@ def _without_gpu(
     os, title = request.os, router.program.title
     targets = tuple(_standing(router, request, each, None) for each in request.targets)
     here = tuple(_with_fewer_limits(router, request))
-    others = here or tuple(_on_other_systems(router, request))
+    elsewhere = (Request(request.package, request.targets, each) for each in ("windows", "linux"))
+    others = here or tuple(way for each in elsewhere for way in _offer(router, each))
     gpus = _gpus(request.targets) + (" at once" if here and request.targets[1:] else "")
     limits = f" through {BACKEND_TITLES[backend]}" if backend else ""
     limits += " in an official container" if form == "container" else ""
@@ -216,11 +217,6 @@ def _with_fewer_limits(router: Router, request: Request) -> list[Alternative]:
     free = Request(request.package, request.targets, request.os)
     alone = (free._replace(targets=(target,)) for target in free.targets)
     return _offer(router, free) or [way for each in alone for way in _offer(router, each)]
-
-
-def _on_other_systems(router: Router, request: Request) -> Iterator[Alternative]:
-    for os in ("windows", "linux"):
-        yield from _offer(router, Request(request.package, request.targets, os))
 
 
 def _offer(router: Router, request: Request) -> list[Alternative]:

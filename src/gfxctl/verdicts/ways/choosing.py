@@ -42,15 +42,10 @@ class Router:
         self.version = catalog.releases(newest).newest if newest else None
 
     def routes(self, request: Request, in_container: bool = False) -> list[Route]:
-        """Those onto a GPU. They leave out an integrated GPU beside a card."""
+        """The routes that use a GPU, the best first. An integrated one beside a card is omitted."""
         targets = deciding(request.targets)
-        ways = [
-            way
-            for way in self.facts.ways
-            if request.os in way.oses
-            and way.backend != "cpu"
-            and (way.container or not in_container)
-        ]
+        here = (way for way in self.facts.ways if request.os in way.oses and way.backend != "cpu")
+        ways = [way for way in here if way.container or not in_container]
         ways.sort(key=lambda way: any(self._is_named(way.last_for, each) for each in targets))
         found = (self._route(way, request._replace(targets=targets)) for way in ways)
         return sorted(filter(None, found), key=lambda route: bool(route.stand_in))

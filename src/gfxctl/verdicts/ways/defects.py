@@ -8,7 +8,7 @@ from gfxctl.wording import joined
 
 
 def known_defects(router: Router, chosen: Route, other: Route | None, os: Os) -> dict[str, Sources]:
-    """Those of the route through ROCm. Without one, the newest ROCm's say why there is none.
+    """The defects of the route through ROCm, or of the newest ROCm if there is no such route.
 
     A defect that names no GPU counts only on the chosen route, and if its ROCm is known.
     """
