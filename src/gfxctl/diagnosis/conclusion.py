@@ -133,6 +133,7 @@ def _outlook(
 
 
 def _without_a_gpu(findings: Sequence[CheckFinding]) -> Conclusion:
+    """Also where a check failed, so that the GPUs may not have been read."""
     gap = next((each for each in findings if each.code in UNSETTLED), None)
     if gap is None and (absent := next((f for f in findings if f.code == "no-gpu"), None)):
         return Conclusion("no", "No: doctor found no AMD GPU to run on.", absent.fix)

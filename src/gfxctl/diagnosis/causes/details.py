@@ -57,6 +57,7 @@ def refine(cause: Cause, fields: dict[str, str], catalog: Catalog) -> tuple[Caus
 
 
 def _refusal(fields: dict[str, str], catalog: Catalog) -> str:
+    """The cause for a value that a compiler refused. It adds what it learns to `fields`."""
     value = fields["value"]
     name = processor_of(value)
     if meant := _decoded(name, catalog):

@@ -66,9 +66,8 @@ def _last_resort(hit: Hit) -> Suspects:
 
 
 def _with_sign(sign: Sign, suspect: Suspect) -> Suspect:
-    return suspect._replace(
-        sign=sign, certainty=sign.certainty, target=suspect.target or sign.target
-    )
+    target = suspect.target or sign.target
+    return suspect._replace(sign=sign, certainty=sign.certainty, target=target)
 
 
 def ignore_a_skipped_igpu(case: LogCase, hit: Hit, suspects: Suspects) -> Suspects:
@@ -109,7 +108,7 @@ def grade_by_evidence(case: LogCase, hit: Hit, suspects: Suspects) -> Suspects:
 
 
 def _sign_code(suspect: Suspect) -> str:
-    """The code of the signs that count. A Python environment's faults share one, but no signs."""
+    """Signs go by the code, except that each fault of a Python environment has its own."""
     cause = suspect.cause
     is_apart = cause.code == "python-environment" and cause.id != "torch-mismatch"
     return cause.id if is_apart else cause.code

@@ -42,6 +42,7 @@ class _Effect(NamedTuple):
 
     @property
     def is_unwelcome(self) -> bool:
+        """Whether the user would rather not have it on this GPU."""
         is_wanted = self.pair.status == "reported" or self.dependent is not None
         return self.is_unneeded or self.pair.status == "bad" or not is_wanted
 

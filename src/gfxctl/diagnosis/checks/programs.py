@@ -51,7 +51,7 @@ def program_findings(stack: GpuStack) -> list[Diagnosis]:
     if not stack.is_named:  # the other checks have not looked at it
         checks = (check_visibility, check_gfx_version) if stack.service else ()
         whose = f"{install.title}'s service" if stack.service else install.title
-        own = (_run(partial(unless_on_vulkan, c), stack) for c in (*checks, check_igpu))
+        own = (_unless_skipped(partial(unless_on_vulkan, c), stack) for c in (*checks, check_igpu))
         found[:0] = [replace(f, message=f"For {whose}: {f.message}") for each in own for f in each]
     return [stack.with_fix_where_set(each) for each in found]
 
@@ -83,7 +83,7 @@ def _is_all_on_vulkan(stack: GpuStack) -> bool:
 
 def _rocm_gets_no_gpu(stack: GpuStack, install: ProgramInstall) -> bool:
     checks = (check_access, check_visibility, check_gfx_version)
-    errors = [each for check in checks for each in _run(check, stack) if not each.target]
+    errors = [f for check in checks for f in _unless_skipped(check, stack) if not f.target]
     if not stack.ready or first_error([*errors, *_devices(stack, install)]):
         return True
     if not (install.skips_gpus or (install.layout and install.layout.runtimes)):
@@ -147,7 +147,7 @@ def _without_backend(stack: GpuStack, install: ProgramInstall) -> Diagnosis:
     return Diagnosis("unreadable", "warning", message, fix)
 
 
-def _run(check: DoctorCheck, stack: GpuStack) -> list[Diagnosis]:
+def _unless_skipped(check: DoctorCheck, stack: GpuStack) -> list[Diagnosis]:
     with suppress(Skipped):
         return [*check(stack)]
     return []

@@ -104,12 +104,7 @@ def _cause(stack: GpuStack, gpu: Gpu, library: str) -> str:
 
 
 def _finding(
-    stack: GpuStack,
-    gpu: Gpu,
-    code: str,
-    severity: Severity,
-    problem: str,
-    part: str = "rocblas",
+    stack: GpuStack, gpu: Gpu, code: str, severity: Severity, problem: str, part: str = "rocblas"
 ) -> Diagnosis:
     """`problem` follows the ROCm's name, and the data on `part` gives the sources."""
     name, verdict = stack.device(gpu).processor, stack.verdict(part, gpu)

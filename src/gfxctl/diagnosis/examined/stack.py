@@ -107,7 +107,7 @@ class GpuStack:
             self.rocm_version = stated.version
         # A project's own choice of OS says nothing about a machine.
         self.os = (saved.os if saved else local.os) or inquiry.os()
-        self.known: dict[str, Any] = {}  # the facts that were read, for those who must not wait
+        self.known: dict[str, Any] = {}  # the facts so far; asking for a missing one could hang
         self._locks: dict[str, threading.Lock] = {}
         self._coverages: dict[tuple[int, Target], tuple[DeviceCode, Coverage]] = {}
 

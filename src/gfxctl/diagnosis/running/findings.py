@@ -162,11 +162,7 @@ def _unforeseen(stack: GpuStack, gpu: Gpu, run: Run) -> CheckFinding:
 
 
 def _severity(
-    stack: GpuStack,
-    attempt: Attempt,
-    run: Run,
-    own: Sequence[Attempt],
-    reason: CheckFinding | None,
+    stack: GpuStack, attempt: Attempt, run: Run, own: Sequence[Attempt], reason: CheckFinding | None
 ) -> Severity:
     """A failure is an error unless the software can do without that part, or that GPU."""
     if is_minor(run.answer):

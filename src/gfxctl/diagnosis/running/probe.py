@@ -30,7 +30,7 @@ _NO_TRANSPOSE = 111  # rocblas_operation_none
 _FLOAT, _HALF, _COMPUTE_FLOAT = 0, 2, 2  # hipDataType and hipblasComputeType_t, since ROCm 6
 
 
-class Ended(Exception):
+class StepEnded(Exception):
     """A step ends early, with a status and a sentence."""
 
 
@@ -43,10 +43,10 @@ def call(function: str, *arguments: object) -> None:
     process = ctypes.CDLL(None)
     if status := getattr(process, function)(*arguments):
         if function.startswith("hipblas"):
-            raise Ended("failed", f"{function} returned the status {status}.")
+            raise StepEnded("failed", f"{function} returned the status {status}.")
         name = process["rocblas_status_to_string" if "rocblas" in function else "hipGetErrorName"]
         name.restype = ctypes.c_char_p
-        raise Ended("failed", f"{function} returned {name(status).decode()}.")
+        raise StepEnded("failed", f"{function} returned {name(status).decode()}.")
 
 
 def new(function: str, *arguments: object) -> c_void_p:
@@ -60,7 +60,7 @@ def load(files: list[str]) -> None:
         try:
             ctypes.CDLL(file, os.RTLD_GLOBAL)
         except OSError as error:
-            raise Ended("failed", f"error while loading shared libraries: {error}") from None
+            raise StepEnded("failed", f"error while loading shared libraries: {error}") from None
 
 
 def loaded(library: str) -> str | None:
@@ -93,7 +93,7 @@ def code(bundles: list[tuple[str, int, int]]) -> dict[str, object]:
         say(doing=f"loading {Path(file).name}")
         try:
             new("hipModuleLoadData", image)
-        except Ended as failure:
+        except StepEnded as failure:
             refused.append(f"For {Path(file).name}, {failure.args[1]}")
     if refused:
         share = "some" if len(refused) < len(bundles) else "all"
@@ -149,16 +149,16 @@ def rocblas() -> dict[str, object]:
 def hipblaslt() -> dict[str, object]:
     """In half precision, which it has for every GPU that it has at all."""
     if not hasattr(ctypes.CDLL(None), "hipGetDevicePropertiesR0600"):
-        raise Ended("skipped", "doctor runs hipBLASLt only from ROCm 6 on.")
+        raise StepEnded("skipped", "doctor runs hipBLASLt only from ROCm 6 on.")
     handle, product, size = new("hipblasLtCreate"), Product("e"), c_int64(_SIZE)
     shape = new("hipblasLtMatrixLayoutCreate", _HALF, size, size, size)
     work = new("hipblasLtMatmulDescCreate", _COMPUTE_FLOAT, _FLOAT)
-    wishes = new("hipblasLtMatmulPreferenceCreate")
+    preference = new("hipblasLtMatmulPreferenceCreate")
     kernel, count = ctypes.create_string_buffer(1024), c_int()
-    question = (handle, work, *[shape] * 4, wishes, 1)
+    question = (handle, work, *[shape] * 4, preference, 1)
     call("hipblasLtMatmulAlgoGetHeuristic", *question, kernel, byref(count))
     if not count.value:
-        raise Ended("failed", "hipblasLtMatmulAlgoGetHeuristic found no kernel.")
+        raise StepEnded("failed", "hipblasLtMatmulAlgoGetHeuristic found no kernel.")
     inputs = (byref(c_float(1)), product.a, shape, product.b, shape, byref(c_float(0)))
     outputs = (product.result, shape) * 2
     call("hipblasLtMatmul", handle, work, *inputs, *outputs, kernel, None, c_size_t(0), None)
@@ -193,7 +193,7 @@ def perform(step: str, job: dict[str, Any], torch: Any) -> dict[str, object]:
         load(job["libraries"].get(each, []))
         if each in LIBRARIES:
             if (file := loaded(LIBRARIES[each])) is None:
-                raise Ended("skipped", "")
+                raise StepEnded("skipped", "")
             load([file])  # PyTorch may have kept its symbols to itself
     if step == "devices":
         return {**devices(), "file": file}
@@ -220,7 +220,7 @@ def main() -> None:
             say(step=step, doing="")
             try:
                 result = {"status": "passed", **perform(step, job, torch)}
-            except Ended as end:
+            except StepEnded as end:
                 result = {"status": end.args[0], "text": end.args[1]}
             say(**result)
             if result["status"] == "failed":
