@@ -218,3 +218,43 @@ def test_gpu_code_in_another_language_is_named(gfxctl, tmp_path, name, text, cod
     write(tmp_path, {"k.hip": kernel(""), name: text})
     run = gfxctl("scan", ".", "--targets", "gfx1201")
     assert (run.code, name in run.err) == (code, bool(code))
+
+
+# A header, what a harmless source and a faulty one define for it, and the faulty one's own code.
+SHARED_HEADERS = {
+    "builtin": (
+        "__device__ void f() { __builtin_amdgcn_s_barrier(); HOOK; }",
+        "#define HOOK",
+        "#define HOOK __builtin_amdgcn_mfma_f32_4x4x1f32(a, b, c, 0, 0, 0)",
+        "",
+    ),
+    "lds": (
+        "template <int N> __global__ void k(float* o) { __shared__ float s[N * K];\n"
+        "  s[threadIdx.x] = 1; __syncthreads(); o[0] = s[threadIdx.y]; }",
+        "constexpr int K = f();",
+        "constexpr int K = 1024;",
+        "void g(float* o) { k<1024><<<1, 1>>>(o); }",
+    ),
+    "static-assert": (
+        "__global__ void k() { static_assert(K == 1); }",
+        "constexpr int K = 1;",
+        "constexpr int K = 2;",
+        "",
+    ),
+}
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+@pytest.mark.parametrize("kind", SHARED_HEADERS)
+def test_a_header_is_judged_again_for_each_source_that_changes_it(gfxctl, tmp_path, kind, order):
+    header, harmless, faulty, use = SHARED_HEADERS[kind]
+    (tmp_path / "h.h").write_text(f"{header}\n")
+    (tmp_path / "a.hip").write_text(f'{harmless}\n#include "h.h"\n')
+    (tmp_path / "b.hip").write_text(f'{faulty}\n#include "h.h"\n{use}\n')
+    commands = [{"file": f"{name}.hip", "command": f"hipcc {name}.hip"} for name in order]
+    (tmp_path / "compile_commands.json").write_text(json.dumps(commands))
+    run = gfxctl("scan", "-p", ".", "--targets", "gfx1201", "--json")
+    assert run.code == 1
+    assert [(each["kind"], each["path"]) for each in run.json["result"]["findings"]] == [
+        (kind, "h.h")
+    ]

@@ -7,7 +7,6 @@ from collections import defaultdict
 from functools import lru_cache
 
 from gfxctl.data.builtins import PREFIX
-from gfxctl.data.instructions import has_operand
 from gfxctl.source.checks import assertions, empty, instructions, lds, vectors
 from gfxctl.source.checks.reach import Reachability
 from gfxctl.source.checks.recording import Recorder, UseTable
@@ -36,8 +35,7 @@ class UnitChecker:
     def run(self) -> None:
         for visit in self._unit.visits:
             for place, live in self._candidates(visit).items():
-                if builds := live & ~self._cache.harmless.get(place.declaration, 0):
-                    self._check_once(place, builds)
+                self._check_once(place, live)
         instructions.check_intrinsics(self._uses, self._reach, self._labels)
         for reached in self._unit.hits:
             self._record_hit(reached)
@@ -52,7 +50,7 @@ class UnitChecker:
 
     def _check_once(self, place: UnitDeclaration, live: int) -> None:
         """Check a declaration, and spare later units from it if they could find nothing else."""
-        finished, harmless = self._cache.finished, self._cache.harmless
+        finished = self._cache.finished
         balanced = all(layout.balanced for _, layout in self._outlines.layouts(place.visit))
         for builds, outline in self._outlines.of(place, live, needed=True):
             if (outline.flow, builds) in finished:
@@ -62,8 +60,6 @@ class UnitChecker:
             self._check(recorder, outline, builds)
             if not recorder.depends_on_unit:
                 finished.add((outline.flow, builds))
-            if self._is_harmless(place, outline):
-                harmless[place.declaration] = harmless.get(place.declaration, 0) | builds
 
     def _check(self, recorder: Recorder, outline: Outline, builds: int) -> None:
         shared = defaultdict(list)
@@ -86,23 +82,6 @@ class UnitChecker:
             lds.check(recorder, sites, builds)
         for kernel in (each for each in outline.functions if each.kernel):
             empty.check(recorder, kernel, builds)
-
-    def _is_harmless(self, place: UnitDeclaration, outline: Outline) -> bool:
-        """Whether it just names builtins that all targets have, whatever another unit defines."""
-        file, parts, sites = place.visit.file, place.declaration.parts, outline.flow.sites
-        is_plain = all(
-            self._cache.all_builds.table.is_universal(site.token.text)
-            and not (site.token.via or site.context.dead or has_operand(site.token.text))
-            for site in sites
-        )
-        if (
-            not is_plain
-            or len(parts) > 1
-            or not 0 < len(sites) == file.code.count("amdgcn", *parts[0])
-        ):
-            return False
-        macros = file.offsets(self._cache.project.expanding_to(ANY_CONSTRUCT))
-        return place not in self._outlines.at(place.visit, macros)
 
     def _record_hit(self, reached: ReachedHit) -> None:
         visit, hit, builds, doubts = reached

@@ -33,12 +33,13 @@ def check(recorder: Recorder, sites: list[Site], builds: int) -> None:
     for group in groups_of(builds):
         constants, scope = Constants(recorder.outlines, group), NameScope(function.flow)
         found = [array for site in sites for array in arrays(site, constants, scope)]
+        may_grow = _may_grow(found, constants)
         recorder.depends_on_unit |= constants.looked_outside
         too_large = 0
         for site, construct in _totals(found):
             too_large |= recorder.uses.faulty(construct)
             recorder.report(site, construct, group.builds)
-        if not _may_grow(found, constants):
+        if not may_grow:
             continue
         for own, instance, constants in recorder.instances(function, group.builds & ~too_large):
             found = [each for site in sites for each in arrays(site, constants, instance.scope)]

@@ -39,7 +39,6 @@ class ScanCache:
     def __init__(self, project: Project, all_builds: BuildSets) -> None:
         self.project, self.all_builds = project, all_builds
         self.scanned = frozenset(project.paths)
-        self.harmless: dict[Declaration, int] = {}  # the builds in which no unit need read each
         self.layouts: dict[object, FileLayout] = {}
         self.finished: set[tuple[Flow, int]] = set()  # no other unit can add to these builds
         self.entries: defaultdict[tuple[SourceFile, Declaration], deque[_CachedOutlines]] = (
