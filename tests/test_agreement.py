@@ -1,20 +1,19 @@
 """The commands give one answer, for every common GPU at every release on every OS."""
 
-import gzip
-import json
-import re
-from base64 import b64decode
 from functools import cache
 
 import pytest
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import HARDWARE, OSES, WORST_FIRST
+from gfxctl.data.programs import load_ways
 from gfxctl.reports.arch_list import arch_list
 from gfxctl.reports.check import check
 from gfxctl.reports.history import history
-from gfxctl.reports.page.contents import contents
-from gfxctl.reports.page.document import document
+from gfxctl.reports.page.cells import VerdictRows
+from gfxctl.reports.page.installs import AdviceRows
+from gfxctl.reports.page.pools import RELEASE, TARGET, Pools
+from gfxctl.reports.page.runs import Runs
 from gfxctl.reports.recommend import recommend
 from gfxctl.reports.support import support
 from gfxctl.run.inputs import Inputs, Options
@@ -23,6 +22,7 @@ from gfxctl.target import Target
 from gfxctl.verdicts.installs.advice import advise
 from gfxctl.verdicts.installs.choosing import Request, VersionLimit
 from gfxctl.verdicts.installs.standings import USABLE, Standings
+from gfxctl.verdicts.timeline import releases_in_order, rocm_to_ask_at
 from gfxctl.verdicts.versions import rocm_of
 
 CATALOG = Catalog()
@@ -54,24 +54,31 @@ def supported(os, rocm=None, pytorch=None, components=tuple(COMPONENTS)):
     return {(each.target, each.component): each for each in verdicts}
 
 
-@cache
-def page():
-    html = document(contents(CATALOG)).decode()
-    return json.loads(gzip.decompress(b64decode(re.search(r'id="data"[^>]*>([^<]+)', html)[1])))
+def on_page(kind, names, os):
+    """The page's rows, unpacked, by GPU and name. With them come the texts that they refer to."""
+    pools = Pools()
+    rows = kind(Runs(run(os).inputs), pools)
+    places = {name: rows.rows(each, os, list(map(Target, GPUS))) for name, each in names.items()}
+    runs, stored = list(pools.rows), list(pools.cells or pools.advice)
 
+    def unpacked(row):
+        pairs = zip(runs[row][::2], runs[row][1::2], strict=True)
+        return [stored[place] for place, count in pairs for _ in range(count)]
 
-def on_page(gpu):
-    return next(each for each in page()["targets"] if each["name"] == gpu)
+    found = {
+        (gpu, name): unpacked(places[name][at]) for name in names for at, gpu in enumerate(GPUS)
+    }
+    return found, list(pools.texts)
 
 
 def at_each_release(os, component):
     """The name of each release that decides the component, with `support`'s answers there."""
-    axis = page()["axes"][component.axis]
-    for column, name in enumerate(axis["releases"]):
+    for version in releases_in_order(CATALOG, component.axis):
+        name = CATALOG.releases(component.axis).name(version)
         if component.axis == "rocm":
             yield name, supported(os, name)
         elif component.axis == "pytorch":
-            yield name, supported(os, axis["rocm"][OSES.index(os)][column], name)
+            yield name, supported(os, str(rocm_to_ask_at(CATALOG, version, os)), name)
         else:
             yield name, supported(os, components=(f"{component.name}@{name}",))
 
@@ -105,7 +112,7 @@ def test_check_and_arch_list_follow_support(os):
 
 @each_os
 def test_history_and_the_page_follow_support(os):
-    data = page()
+    rows, texts = on_page(VerdictRows, COMPONENTS, os)
     for name, component in COMPONENTS.items():
         releases = dict(at_each_release(os, component))
         names = list(releases)
@@ -116,36 +123,36 @@ def test_history_and_the_page_follow_support(os):
         for gpu in GPUS:
             verdicts = [answers[gpu, name] for answers in releases.values()]
             assert told[gpu] == [(each.status, each.basis) for each in verdicts], (gpu, name)
-            runs = data["rows"][on_page(gpu)["rows"][name][OSES.index(os)]]
-            cells = [
-                c for c, count in zip(runs[::2], runs[1::2], strict=True) for _ in range(count)
-            ]
-            for cell, verdict in zip(cells, verdicts, strict=True):
-                status, basis, text, sources, has_defect = data["cells"][cell]
-                reason = data["texts"][text].replace("\1", gpu).replace("\2", verdict.version)
-                assert (status, basis) == (verdict.status, verdict.basis), verdict
-                assert re.sub(r" At ROCm [\d.]+ it is \w+\.", "", verdict.reason) == reason
-                assert tuple(data["texts"][each] for each in sources) == verdict.sources
+            verdicts.append(supported(os)[gpu, name])  # where no version is named
+            for cell, verdict in zip(rows[gpu, name], verdicts, strict=True):
+                status, basis, text, sources, has_defect = cell
+                reason = texts[text].replace(TARGET, gpu).replace(RELEASE, verdict.version or "")
+                assert (status, basis, reason) == (verdict.status, verdict.basis, verdict.reason)
+                assert tuple(texts[each] for each in sources) == verdict.sources
                 assert has_defect == bool(verdict.defects), verdict
 
 
 @each_os
 def test_the_page_recommends_what_recommend_does(os):
-    data = page()
+    subjects = [*CATALOG.packages(), *load_ways(CATALOG)]
+    rows, texts = on_page(AdviceRows, {name: name for name in subjects}, os)
     for gpu in GPUS:
-        for name in (*data["packages"], *data["programs"]):
+        for name in subjects:
             report = recommend(run(os), name, [gpu], None, None)
-            mark, texts, steps, *_ = data["advice"][on_page(gpu)["advice"][name][OSES.index(os)]]
+            mark, _, (_, *words), steps, *_ = rows[gpu, name][0]
             (own,) = report.targets
-            assert mark == (report.backend if report.is_program else own.standing)
-            shown = [data["texts"][each] for each in (*texts, *steps)]
+            is_nightly = report.backend == "rocm" and own.standing == "nightly"
+            assert mark == (
+                report.backend if report.is_program and not is_nightly else own.standing
+            )
+            shown = [texts[each].replace(TARGET, gpu) for each in (*words, *steps)]
             assert shown == [report.summary, own.reason, *report.steps]
 
 
 @each_os
 def test_support_names_the_backend_that_recommend_takes(os):
     ways = support(run(os), GPUS, ()).programs
-    assert len(ways) == len(GPUS) * len(page()["programs"])
+    assert len(ways) == len(GPUS) * len(load_ways(CATALOG))
     for way in ways:
         report = recommend(run(os), way.program, [way.target], None, None)
         assert (way.backend, way.summary) == (report.backend, report.summary)
@@ -208,8 +215,8 @@ def test_a_yes_for_a_wheel_can_be_installed(os):
 def test_nothing_is_a_plain_yes_where_a_library_that_it_needs_is_a_no(os):
     for name in ("vllm", "sglang", "jax", "pytorch-wheel", "flash-attention", "aiter"):
         assert "rocblas" in (*COMPONENTS[name].requires, *COMPONENTS[name].uses)
-    pytorch = page()["axes"]["pytorch"]
-    pairs = zip(pytorch["rocm"][OSES.index(os)], pytorch["releases"], strict=True)
+    pytorches = CATALOG.releases("pytorch").names.items()
+    pairs = [(str(rocm_to_ask_at(CATALOG, version, os)), name) for version, name in pytorches]
     for versions in (*((rocm,) for rocm in ROCMS.values()), *pairs):
         answers = supported(os, *versions)
         for (gpu, name), verdict in answers.items():

@@ -15,38 +15,39 @@ import tempfile
 import time
 from pathlib import Path
 
-from tools.browser import chromium, visit
+from selenium.webdriver.remote.webdriver import WebDriver
+
+from tools.browser import resize, started, visit
 from tools.measuring import measure
 
 LIMIT_MS = 100
 QUERIES = ("rx 7900 xtx", "gfx1201", "mi300x", "flash attention", "ryzen ai max", "no such gpu")
-TYPE = """(text) => {
-  const box = document.getElementById("search");
-  box.value = text;
-  const start = performance.now();
-  box.dispatchEvent(new Event("input"));
-  document.body.offsetHeight;
-  return performance.now() - start;
-}"""
-DOUBLE = """() => {
-  for (const list of [gpus, data.components]) {
-    list.push(...list.map((each) => ({ ...each, name: `${each.name} II` })));
-  }
-}"""
+TYPE = """
+const box = document.getElementById("search");
+box.value = arguments[0];
+const start = performance.now();
+box.dispatchEvent(new Event("input"));
+document.body.offsetHeight;
+return performance.now() - start;
+"""
+DOUBLE = """
+for (const list of [gpus, data.components]) {
+  list.push(...list.map((each) => ({ ...each, name: `${each.name} II` })));
+}
+"""
 
 
-def slowest(tab, rounds):
+def slowest(browser: WebDriver, rounds: int) -> tuple[float, float, str]:
     """The slowest keystroke's milliseconds, the most CPU that one took, and what had been typed."""
-    session = tab.context.new_cdp_session(tab)
-    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    browser.execute_cdp_cmd("Performance.enable", {"timeDomain": "threadTicks"})
 
-    def cpu():
-        metrics = session.send("Performance.getMetrics")["metrics"]
+    def cpu() -> float:
+        metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
         return 1000 * next(each["value"] for each in metrics if each["name"] == "ThreadTime")
 
-    def keystroke(text):
+    def keystroke(text: str) -> tuple[float, float]:
         before = cpu()
-        return tab.evaluate(TYPE, text), cpu() - before
+        return browser.execute_script(TYPE, text), cpu() - before
 
     texts = [query[:end] for query in QUERIES for end in range(1, len(query) + 1)]
     passes = [[keystroke(text) for text in texts] for _ in range(rounds)]
@@ -58,7 +59,7 @@ def slowest(tab, rounds):
     return wall, max(each[1] for each in medians), text
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--rounds", type=int, default=3)
     rounds = parser.parse_args().rounds
@@ -66,13 +67,14 @@ def main():
         file = Path(folder, "page.html")
         made = measure(sys.executable, "-m", "gfxctl", "page", "-o", file, "--no-config")
         print(f"page: {file.stat().st_size / 1000:.0f} kB, made in {made.cpu_seconds:.1f} s of CPU")
-        with chromium() as browser:
+        with started("chromium") as browser:
+            resize(browser, 1280, 900)
             start = time.perf_counter()
-            tab = visit(browser, file)
-            print(f"a new tab shows it in {time.perf_counter() - start:.2f} s")
-            results = {"as it is": slowest(tab, rounds)}
-            tab.evaluate(DOUBLE)
-            results["doubled"] = slowest(tab, rounds)
+            visit(browser, file)
+            print(f"the browser shows it in {time.perf_counter() - start:.2f} s")
+            results = {"as it is": slowest(browser, rounds)}
+            browser.execute_script(DOUBLE)
+            results["doubled"] = slowest(browser, rounds)
     for name, (ours, cpu, text) in results.items():
         print(f"{name}: slowest keystroke {ours:.1f} ms (after {text!r}); most CPU {cpu:.1f} ms")
     return int(any(ours > LIMIT_MS for ours, _, _ in results.values()))

@@ -1,4 +1,4 @@
-"""The page in headless Chromium. Making it is slow, so one page, with a config, serves all."""
+"""The page in Chromium and in Firefox. Making it is slow, so one page serves every test."""
 
 import json
 import random
@@ -8,20 +8,43 @@ from urllib.parse import urlencode
 import pytest
 
 from gfxctl.data.catalog import Catalog
+from tests.page.comparing import READING, SUBJECTS, Terminal, compared, go, sample
 from tools import in_process
 
-pytest.importorskip("playwright", reason="needs the Python package playwright")
-from playwright.sync_api import expect
+pytest.importorskip("selenium", reason="needs the Python package selenium")
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
-from tools.browser import chromium, visit
+from tools.browser import PROGRAMS, resize, set_scheme, started, visit
 
-MARKUP = "</script><img src=x onerror=alert(1)> $data `x` \x01 &amp; <!--"
+pytestmark = pytest.mark.xdist_group("page")  # one worker, so that the page is made once
+
+MARKUP = "</script><img src=x onerror=alert(1)> $data `x` \x01\x02\x03 &amp; <!--"
+CONFIG_NAME = "it's <b>$ours.toml"
 CONFIG = f"""
+rocm = "7.2"
+pytorch = "2.10"
+os = "wsl"
+
 [[overrides]]
 component = "rocblas"
-targets = ["gfx1031"]
+targets = ["gfx1031", "gfx942"]
 status = "experimental"
 reason = {json.dumps(MARKUP)}
+
+[[overrides]]
+component = "packages"
+targets = ["gfx803"]
+from = "7.0"
+status = "supported"
+reason = {json.dumps(MARKUP)}
+
+[[overrides]]
+component = "ollama"
+targets = ["gfx1030"]
+status = "unsupported"
+reason = "It crashes for us."
 
 [new_targets.gfx1400]
 architecture = {json.dumps(MARKUP)}
@@ -29,68 +52,198 @@ features = ["compiler"]
 
 [new_components.constructor]
 summary = {json.dumps(MARKUP)}
-supported = ["gfx942", "gfx1400"]
+requires = ["rocblas"]
+supported = ["gfx942", "gfx1100", "gfx1400"]
+
+[new_components.our-attention]
+requires = ["pytorch-flash-attention"]
+supported = ["cdna2+", "rdna3"]
 """
+OWN_TARGETS = ("gfx803", "gfx942", "gfx1030", "gfx1031", "gfx1100", "gfx1400")
+OWN_COMPONENTS = ("constructor", "our-attention")
+DESKTOP, PHONE = (1280, 900), (360, 640)
+WATCH = """
+window.faults = [];
+addEventListener("error", (event) => faults.push(event.message));
+addEventListener("securitypolicyviolation", (event) => faults.push(event.blockedURI));
+"""
+FAULTS = "return [...faults, ...performance.getEntriesByType('resource').map((each) => each.name)]"
 
 
 @pytest.fixture(scope="module")
-def browser(tool):
-    tool("chromium")
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def file(browser, tmp_path_factory):
+def file(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
-    (folder / "gfxctl.toml").write_text(CONFIG)
-    code, _, err = in_process.call(["page", "-o", "page.html"], {}, b"", folder)
+    (folder / CONFIG_NAME).write_text(CONFIG)
+    words = ["page", "-o", "page.html", "--config", CONFIG_NAME]
+    code, _, err = in_process.call(words, {}, b"", folder)
     assert code == 0, err
     return folder / "page.html"
 
 
+@pytest.fixture(scope="module")
+def terminal(file):
+    return Terminal(file.parent)
+
+
+@pytest.fixture(scope="module", params=PROGRAMS)
+def browser(request, tool):
+    for program in PROGRAMS[request.param]:
+        tool(program)
+    file = request.getfixturevalue("file")
+    with started(request.param) as browser:
+        visit(browser, file)
+        browser.execute_script(WATCH)
+        yield browser
+
+
+class Tab:
+    """The few things that these tests do with the browser."""
+
+    def __init__(self, browser):
+        self.browser, self.script = browser, browser.execute_script
+
+    def go(self, size=DESKTOP, **address):
+        if self.script("return [innerWidth, innerHeight]") != list(size):
+            resize(self.browser, *size)
+        go(self.browser, q="elsewhere")  # so that the view is drawn and scrolled afresh
+        go(self.browser, **address)
+
+    def find(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def texts(self, selector):
+        found = "[...document.querySelectorAll(arguments[0])]"
+        return self.script(f"return {found}.map((each) => each.textContent)", selector)
+
+    def press(self, *keys, at=None):
+        if at:
+            self.script("arguments[0].focus()", self.find(at))
+        ActionChains(self.browser, duration=0).send_keys(*keys).perform()
+
+    def until(self, selector, *texts):
+        """A link, unlike a key in a menu, changes the view only after the click has returned."""
+        wait = WebDriverWait(self.browser, 20, 0.02)
+        wait.until(lambda _: self.texts(selector) == list(texts), f"{selector} is not {texts}")
+
+    def click(self, selector):
+        self.script("arguments[0].scrollIntoView({block: 'center'})", link := self.find(selector))
+        link.click()
+
+    def is_in_sight(self, selector):
+        """Whether its middle and its left edge are on the screen, with nothing over them."""
+        return self.script(
+            """const node = document.querySelector(arguments[0]);
+            const { left, top, width, height } = node.getBoundingClientRect();
+            return [2, width / 2].every((x) => node.contains(document.elementFromPoint(left + x, top + height / 2)));""",  # noqa: E501
+            selector,
+        )
+
+
 @pytest.fixture
-def show(browser, file):
-    """show(gpu="gfx942") is a tab at that address. No tab may log an error or fetch anything."""
-    tabs, faults = [], []
-
-    def open_tab(width=1280, scheme="light", **address):
-        tabs.append(tab := visit(browser, file, urlencode(address), width, scheme=scheme))
-        tab.on("pageerror", faults.append)
-        tab.on("request", faults.append)
-        tab.on("console", lambda message: message.type == "error" and faults.append(message))
-        return tab
-
-    yield open_tab
-    for tab in tabs:
-        tab.close()
-    assert not faults
-
-
-@pytest.fixture
-def ask(gfxctl, file, tmp_path):
-    """The result of a command that the page shows, on a machine with no ROCm."""
-
-    def run(command):
-        words = shlex.split(command)[1:]
-        machine = [] if words[0] == "list" else ["--sysroot", tmp_path]
-        done = gfxctl(*words, *machine, "--json", cwd=file.parent)
-        assert done.code in (0, 1), f"{command}: {done.out}"
-        return done.json["result"]
-
-    return run
-
-
-def go(tab, **address):
-    tab.evaluate("(hash) => go(hash)", f"#{urlencode(address)}")
-
-
-def commands(tab, within="main"):
-    return tab.locator(f"{within} code[data-kind=gfxctl]").all_text_contents()
+def tab(browser):
+    """No view may raise an error or fetch anything."""
+    yield Tab(browser)
+    assert browser.execute_script(FAULTS) == []
 
 
 def test_it_would_stay_under_its_limit_with_the_data_doubled(file):
     assert 2 * file.stat().st_size < 1_500_000
+
+
+# Each view's command gives that view's answers
+
+
+def differences(tab, terminal, addresses):
+    found = [each for address in addresses for each in compared(tab.browser, terminal, address)]
+    assert len({repr(where[0]) for where, _, _ in found}) == len({*map(repr, addresses)})
+    return [each for each in found if each[1] != each[2]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "count"), [("card", 12), ("comparison", 2), ("grid", 3), ("cell", 20), ("search", 2)]
+)
+def test_a_seeded_sample_of_views_equals_their_commands(tab, terminal, kind, count):
+    chance = random.Random(13)
+    addresses = [sample(chance, kind, OWN_TARGETS, OWN_COMPONENTS) for _ in range(count)]
+    assert differences(tab, terminal, addresses) == []
+
+
+def test_each_install_choice_on_each_system_equals_its_command(tab, terminal):
+    card = {"gpu": "Radeon RX 7700 XT", "rocm": "7.14.0"}
+    systems = ("linux", "windows", "wsl")
+    addresses = [{**card, "install": name, "os": os} for name in SUBJECTS for os in systems]
+    assert differences(tab, terminal, addresses) == []
+
+
+def test_the_views_that_are_easy_to_get_wrong_equal_their_commands(tab, terminal):
+    addresses = [
+        {"gpu": "Radeon 840M gfx1153"},  # sold as two targets
+        {"gpu": "Radeon RX 6800", "vs": "Radeon PRO W6800"},  # the command line would merge them
+        {"gpu": "gfx1100", "rocm": "7.2.0", "pytorch": "2.12.0"},
+        {"gpu": "Radeon VII", "os": "windows", "install": "llama.cpp"},
+        {"gpu": "Instinct MI50", "os": "windows", "install": "llama.cpp"},  # the VII's target
+        {"gpu": "gfx803", "install": "rocm"},  # by an override
+        {"component": "official", "row": "Radeon PRO W7600"},
+        {"component": "our-attention"},  # it turns on the config's PyTorch
+        {"component": "fp8-ocp", "all": "1"},
+        {"q": "none", "why": "official", "of": "gfx1201", "at": "6.4.0"},  # 6.4.1 differs
+    ]
+    assert differences(tab, terminal, [{"os": "linux", **each} for each in addresses]) == []
+
+
+# The project
+
+
+def test_it_opens_on_the_configs_versions_and_system(tab):
+    tab.go(gpu="gfx1100")
+    assert tab.texts("#systems [aria-current]") == ["WSL"]
+    assert tab.texts("option:checked") == [f"7.2.0 ({CONFIG_NAME})", f"2.10.0 ({CONFIG_NAME})"]
+    assert tab.texts("#install h2") == ["Install on WSL for ROCm 7.2 and PyTorch 2.10"]
+    tab.go(PHONE, component="rocblas", every="1")
+    assert tab.texts("thead .chosen") == ["7.2.0 this project"]
+    assert tab.is_in_sight("thead .chosen")
+
+
+@pytest.mark.parametrize(
+    ("address", "marked", "plain"),
+    [
+        ("gpu=gfx942", "[data-name=rocblas] .pill", "[data-name=rocfft]"),
+        ("gpu=Instinct+MI300X", "[data-name=hipblas] .pill", "h1"),  # it needs rocBLAS
+        ("gpu=gfx942", "[data-name=constructor] th", "[data-name=rocblas] th"),
+        ("gpu=gfx1400", "h1", "#install"),
+        ("gpu=gfx803&install=rocm", "#install .pill", "h1"),
+        ("gpu=gfx1030", "#programs [href*=ollama]", "#programs [href*=comfyui]"),
+        ("gpu=gfx942&vs=gfx1400", ".pair thead th:last-child", ".pair thead th:nth-child(2)"),
+        ("gpu=gfx803&vs=gfx900", "#builds [data-name=rocm]", "#builds [data-name=ollama]"),
+        ("component=rocblas", "[data-name=gfx942] td", "[data-name=gfx950]"),
+        ("component=rocblas", "[data-name=gfx1400] th", "h1"),
+        ("component=constructor", "h1", "[data-name=gfx942] th"),
+        ("why=rocsolver&of=gfx942", "dialog .pill", "dialog h2"),
+        ("", ".tile[href*=gfx1400]", ".tile[href*=gfx950]"),
+        ("", ".chip[href*=constructor]", ".chip[href*=rocblas]"),
+        ("q=constructor", ".tile", "h1"),
+    ],
+)
+def test_what_comes_from_the_config_is_marked(tab, address, marked, plain):
+    tab.script("go(arguments[0])", f"#os=linux&{address}")
+    assert "!" in tab.texts(marked)[0].replace(MARKUP, "")
+    assert "!" not in tab.texts(plain)[0]
+    assert "marked ! comes from that file" in tab.texts("#project:not([hidden])")[0]
+
+
+def test_a_configs_text_stays_text(tab):
+    tab.go(component="constructor")
+    assert tab.texts("main p")[0] == MARKUP
+    assert tab.texts("tr.family th")[0] == f"{MARKUP} !"
+    tab.go(gpu="gfx803", os="linux", install="rocm", why="rocblas", of="gfx1031")
+    assert MARKUP in tab.texts("#reason")[0]
+    assert MARKUP in tab.texts("#install-reason")[0]
+    assert f"overrides of {CONFIG_NAME}" in tab.texts("footer")[0]
+    assert shlex.split(*tab.texts("dialog code"))[-2:] == ["--config", CONFIG_NAME]
+    assert tab.texts("img, b:not(.own, .brand b)") == []
+
+
+# The search
 
 
 @pytest.mark.parametrize(
@@ -100,181 +253,225 @@ def test_it_would_stay_under_its_limit_with_the_data_doubled(file):
         ("7900xt", "Radeon RX 7900 XT"),
         ("xtx 7900", "Radeon RX 7900 XTX"),
         ("Sapphire Pulse RX 7900 XTX 24GB", "Radeon RX 7900 XTX"),
+        ("W7600", "Radeon PRO W7600"),
+        ("MI308X", "Instinct MI308X"),
+        ("6800", "Radeon RX 6800"),
+        ("480", "Radeon RX 480"),
         ("GFX90A", "gfx90a"),
         ("navi 31", "gfx1100"),
         ("1002:744c", "gfx1100"),
+        ("0x744c", "gfx1100"),
+        ("PCI\\VEN_1002&DEV_744C&REV_C8", "gfx1100"),
         ("rocblas", "rocBLAS"),
     ],
 )
-def test_search_leads_to_a_product_a_target_or_a_library(show, query, first):
-    tab = show()
-    tab.fill("#search", query)
-    expect(tab.locator("#results strong").first).to_have_text(first)
-    tab.keyboard.press("Enter")
-    expect(tab.locator("h1")).to_contain_text(first)
-    assert "q=" not in tab.url
+def test_search_leads_to_a_product_a_target_or_a_library(tab, query, first):
+    go(tab.browser, q=query)
+    assert tab.texts("#results strong")[0] == first
+    tab.press(Keys.ENTER, at="#search")
+    tab.until("title", f"{first} · AMD GPU support")
 
 
-def test_a_name_that_the_data_lacks_says_so(show):
-    expect(show(gpu="RTX 4090").locator("h1")).to_have_text("No matches for “RTX 4090”")
+def test_each_name_that_the_command_line_takes_for_a_product_finds_that_product(tab):
+    catalog, wanted = Catalog(), {}
+    for name in (name for names in catalog.products.values() for name in names):
+        words = name.split()
+        for start in range(len(words)):
+            for text in (" ".join(words[start:]), "".join(words[start:]).lower()):
+                if (found := catalog.product_names.find(text)) and found.product:
+                    wanted[text] = found.product
+    first = tab.script("return arguments[0].map((q) => search(q).found[0]?.name)", list(wanted))
+    assert len(wanted) > 1000
+    assert dict(zip(wanted, first, strict=True)) == wanted
 
 
-def test_a_deep_link_opens_its_cell_on_its_system(show):
-    tab = show(component="rocblas", os="windows", why="rocblas", of="gfx1100", at="7.14.0")
-    expect(tab.locator("#detail-title")).to_have_text("rocBLAS on gfx1100")
-    expect(tab.locator("#systems [aria-current]")).to_have_text("Windows")
-    assert commands(tab, "dialog") == [
-        "gfxctl support gfx1100 --for rocblas --rocm 7.14.0 --os windows --why"
-    ]
+@pytest.mark.parametrize(
+    ("query", "near"), [("RX 7800 XTX", "Radeon RX 7800 XT"), ("RX 6800 GRE", "Radeon RX 6800")]
+)
+def test_another_gpu_is_offered_as_near_and_not_opened(tab, query, near):
+    tab.go(q=query)
+    tab.press(Keys.ENTER, at="#search")
+    assert tab.texts("h1") == [f"No matches for “{query}”"]
+    assert tab.texts("#near :focus strong") == [near]
 
 
-def test_the_back_button_retraces_each_step(show):
-    tab = show()
-    tab.locator("#search").press_sequentially("mi50")
-    tab.get_by_role("link", name="Instinct MI50").click()
-    tab.get_by_role("link", name="rocBLAS on Instinct MI50").click()
-    expect(tab.locator("dialog")).to_be_visible()
-    tab.go_back()
-    expect(tab.locator("dialog")).to_be_hidden()
-    expect(tab.locator("h1")).to_contain_text("Instinct MI50")
-    tab.go_back()
-    expect(tab.locator("#search")).to_have_value("mi50")
-    tab.go_back()
-    expect(tab.locator("h1")).to_have_text("What works on an AMD GPU?")
+def test_a_name_that_the_data_lacks_says_so(tab):
+    tab.go(gpu="RTX 4090")
+    assert tab.texts("h1, .tile") == ["No matches for “RTX 4090”"]
 
 
-def test_the_grid_works_by_keyboard(show):
-    tab = show(component="rocblas", every="1")
-    tab.locator("#set-all").focus()
-    for key in ("Tab", "ArrowDown", "ArrowLeft"):
-        tab.keyboard.press(key)
-    cell = tab.locator(".grid tbody tr:not(.family)").nth(1).locator("td a").nth(-2)
-    expect(cell).to_be_focused()
-    tab.keyboard.press("Enter")
-    expect(tab.locator("#close")).to_be_focused()
-    tab.keyboard.press("Escape")
-    expect(tab.locator("dialog")).to_be_hidden()
-    expect(cell).to_be_focused()
-    tab.keyboard.press("/")
-    expect(tab.locator("#search")).to_be_focused()
+def test_a_search_can_name_a_package_or_a_component_beside_the_gpu(tab):
+    for query, opened, text in (
+        ("pytorch 7800xt", "#install [aria-current]", "PyTorch"),
+        ("7800 xt for llama.cpp", "#install [aria-current]", "llama.cpp"),
+        ("hipblaslt on rx 7800 xt", "dialog[open] h2", "hipBLASLt on Radeon RX 7800 XT"),
+    ):
+        tab.go(q=query)
+        tab.press(Keys.ENTER, at="#search")
+        tab.until("title", "Radeon RX 7800 XT · AMD GPU support")
+        assert tab.texts(opened) == [text]
 
 
-def test_a_seeded_sample_of_cells_equals_the_command_line(show, ask):
-    chance, tab, statuses = random.Random(13), show(), set()
-    for component in chance.sample(Catalog().component_names, 30):
-        os = chance.choice(["linux", "linux", "windows", "wsl"])
-        go(tab, component=component, os=os, every="1")
-        cells = tab.locator(".grid td a")
-        for _ in range(2):
-            cell = cells.nth(chance.randrange(cells.count()))
-            status = cell.get_attribute("class")
-            tab.evaluate("(hash) => go(hash)", cell.get_attribute("href"))
-            (command,) = commands(tab, "dialog")
-            (verdict,) = ask(command)["verdicts"]
-            shown = tab.evaluate(
-                """() => ({
-                  ...document.querySelector("dialog > div").dataset,
-                  reason: document.getElementById("reason").textContent,
-                  sources: [...document.querySelectorAll("dialog .sources a")]
-                    .map((link) => link.getAttribute("href")),
-                })"""
-            )
-            assert shown == {key: verdict[key] for key in shown}, command
-            assert status == verdict["status"]
-            statuses.add(status)
-    assert statuses >= {"supported", "unsupported", "unknown"}
+# Addresses and controls
 
 
-def test_a_merged_column_has_one_status_throughout(show, ask):
-    tab = show(component="rocblas")
-    labels = tab.locator(".grid td a[title^='gfx906,']").evaluate_all(
-        "(a) => a.map((e) => e.title)"
-    )
-    assert 1 < len(labels) < len(Catalog().releases("rocm").names)
-    for label in labels:
-        releases, word = label.removeprefix("gfx906, ").split(": ")
-        first = releases.partition(" to ")[0]
-        (verdict,) = ask(f"gfxctl support gfx906 --for rocblas --rocm {first}")["verdicts"]
-        words = {"supported": "Yes", "unsupported": "No"}
-        assert word.partition(",")[0] == words.get(verdict["status"], verdict["status"].title())
+def test_a_deep_link_opens_its_cell_on_its_system(tab, file):
+    address = {"component": "rocblas", "os": "windows", "why": "rocblas", "of": "gfx1100"}
+    visit(tab.browser, file, urlencode({**address, "at": "7.14.0"}))
+    tab.script(WATCH)
+    assert tab.texts("#detail-title, #systems [aria-current]") == ["Windows", "rocBLAS on gfx1100"]
+    command = "gfxctl support gfx1100 --for rocblas --rocm 7.14.0 --os windows --why --config"
+    assert tab.texts("dialog code")[0].startswith(command)
 
 
-def test_a_seeded_sample_of_cards_equals_recommend(show, ask):
-    chance, tab = random.Random(13), show()
-    products = [name for names in Catalog().products.values() for name in names]
-    single = [name for name in products if products.count(name) == 1]
-    for product in ["Radeon RX 7700 XT", *chance.sample(single, 20)]:
-        os, package = chance.choice(["linux", "windows", "wsl"]), chance.choice(["pytorch", "rocm"])
-        go(tab, gpu=product, os=os, install=package)
-        result = ask(*commands(tab, "#install"))
-        shown = tab.locator("#install ol code[data-kind=step]").all_text_contents()
-        assert shown[-1:] == ([result["command"]] if result["command"] else [])
-        expect(tab.locator(f"#install .pill.{result['targets'][0]['standing']}")).to_be_visible()
+def test_a_link_names_a_release_as_the_command_line_does(tab):
+    tab.go(gpu="gfx1100", rocm="6.3", pytorch="2.9", why="rocblas", of="gfx1100", at="7.10")
+    assert tab.texts("option:checked, .notice") == ["6.3.0", "2.9.0", "7.10.0"]
+    tab.go(gpu="gfx1100", rocm="9.9", why="rocblas", of="gfx1100", at="8")
+    assert [each.split("“")[1].split("”")[0] for each in tab.texts(".notice")] == ["9.9", "8"]
 
 
-WAYS = {
-    "Radeon 780M": "linux ollama vulkan",
-    "Radeon VII": "windows llama.cpp vulkan",
-    "Instinct MI50": "windows llama.cpp cpu",  # the Radeon VII's target
-    "Radeon RX 580": "linux comfyui cpu",
-}
+def test_the_install_steps_follow_the_chosen_release(tab):
+    tab.go(gpu="gfx1100", os="linux")
+    before = tab.script(READING)["install"]
+    Select(tab.find("#set-rocm")).select_by_visible_text("7.1.1")
+    tab.until("#install h2", "Install on Linux for ROCm 7.1.1 and PyTorch 2.10")
+    after = tab.script(READING)["install"]
+    assert "for ROCm 7.2" in before["summary"] and "for ROCm 7.1" in after["summary"]
 
 
-@pytest.mark.parametrize("gpu", WAYS)
-def test_a_programs_steps_are_those_of_recommend(show, ask, gpu):
-    os, program, backend = WAYS[gpu].split()
-    tab = show(gpu=gpu, os=os)
-    tab.locator(f"a.pill.{backend}[href*='install={program}']").click()
-    expect(tab.locator(f"#install .pill.{backend}")).to_be_visible()
-    result = ask(*commands(tab, "#install"))
-    assert result["backend"] == backend
-    expect(tab.locator("#install ol > li")).to_have_count(len(result["steps"]))
-    shown = tab.locator("#install ol code[data-kind=step]").all_text_contents()
-    assert shown == [each.partition("\n")[2] for each in result["steps"] if "\n" in each]
+def test_a_release_can_be_typed_into_its_menu(tab):
+    tab.go(gpu="gfx1100")
+    tab.press("6.4.2", at="#set-rocm")
+    assert tab.texts("#set-rocm:focus :checked") == ["6.4.2"]
 
 
-def test_official_support_is_the_products_and_not_its_targets(show):
-    tab = show(gpu="Radeon RX 7700 XT")
-    expect(tab.get_by_role("link", name="WSL: no")).to_be_visible()
-    go(tab, gpu="Radeon RX 7800 XT")
-    expect(tab.get_by_role("link", name="WSL: yes")).to_be_visible()
+def test_another_systems_cell_leaves_the_page_on_its_own(tab):
+    tab.go(gpu="Radeon RX 7900 XTX", os="linux")
+    tab.click("#official [href*='on=windows']")
+    tab.until("dialog[open] h2", "Official support on Radeon RX 7900 XTX")
+    assert "--os windows" in tab.texts("dialog code")[0]
+    tab.click("#close")
+    assert tab.texts("dialog[open], #systems [aria-current]") == ["Linux"]
 
 
-def test_two_gpus_side_by_side(show):
-    tab = show(gpu="gfx942")
-    tab.select_option("#set-vs", "gfx1201")
-    tab.check("#set-differences")
-    row = tab.locator("tr", has=tab.get_by_role("link", name="MFMA", exact=True))
-    expect(row.locator("td")).to_have_text(["✓ Yes", "✕ No"])
-    expect(tab.get_by_role("link", name="HIP compiler", exact=True)).to_have_count(0)
-    tab.locator("#set-gpu").press("ArrowDown")
-    expect(tab.locator("h1")).to_have_text("gfx950 and gfx1201")
-    expect(tab.locator("#set-gpu")).to_be_focused()
+def test_official_support_is_the_products_and_not_its_targets(tab):
+    for gpu, answer in (("Radeon RX 7700 XT", "✕ WSL: no"), ("Radeon RX 7800 XT", "✓ WSL: yes")):
+        tab.go(gpu=gpu, rocm="10.2.0")
+        assert answer in tab.texts("#official .pill")
+    tab.go(gpu="gfx1101")
+    assert tab.texts("#official")[0].startswith("At least one product is supported by AMD")
 
+
+def test_the_back_button_retraces_each_step(tab):
+    tab.go()
+    tab.press("mi50", at="#search")
+    tab.click("#results a")
+    tab.until("h1", card := "Instinct MI50 gfx906 · " + Catalog().processors["gfx906"].architecture)
+    tab.click("[data-name=rocblas] .pill")
+    tab.until("dialog[open] h2", "rocBLAS on Instinct MI50")
+    tab.browser.back()
+    tab.until("h1, dialog[open]", card)
+    tab.browser.back()
+    tab.until("#results a:first-child strong", "Instinct MI50")
+    assert tab.find("#search").get_property("value") == "mi50"
+    tab.browser.back()
+    tab.until("h1", "What works on an AMD GPU?")
+
+
+# Two GPUs
+
+
+def test_two_gpus_side_by_side(tab):
+    tab.go(gpu="gfx942", os="linux")
+    tab.press("Radeon RX 9070", Keys.ENTER, at="#set-vs")
+    assert tab.texts("h1") == ["gfx942 and Radeon RX 9070"]
+    tab.click("#set-differences")
+    assert tab.texts("[data-name=mfma] td, [data-name=compiler]") == ["✓ Yes", "✕ No"]
+    tab.find("#set-gpu").clear()
+    tab.press("mi355x", Keys.ENTER, at="#set-gpu")
+    assert tab.texts("h1, #set-gpu:focus") == ["Instinct MI355X and Radeon RX 9070", ""]
+
+
+def test_builds_that_differ_are_marked(tab):
+    tab.go(gpu="Radeon RX 6800", vs="Radeon RX 7900 XTX", os="linux", pytorch="", rocm="10.2.0")
+    assert tab.texts("#builds [data-name=rocm] th") == ["≠ ROCm for ROCm 10.2.0"]
+    assert tab.texts("#builds [data-name='llama.cpp'] th") == ["llama.cpp"]
+
+
+# The grid
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE])
+def test_a_card_leads_to_its_own_row_of_a_grid(tab, size):
+    tab.go(size, gpu="Instinct MI50")
+    tab.click("[data-name=rocblas] th a")
+    tab.until("tr.chosen th", "gfx906MI50")
+    assert tab.is_in_sight("tr.chosen th span")
+    tab.find("tr.chosen th a").click()
+    tab.until("tr.chosen")
+    tab.browser.back()
+    tab.until("tr.chosen th", "gfx906MI50")
+    assert tab.is_in_sight("tr.chosen th span")
+
+
+def test_the_grid_works_by_keyboard(tab):
+    tab.go(component="rocblas", every="1")
+    tab.press(Keys.TAB, Keys.DOWN, Keys.LEFT, at="#set-all")
+    cell = ".grid [data-name=gfx1250] a:focus[title*=', 7.1.1:']"
+    assert tab.texts(cell)
+    tab.press(Keys.ENTER)
+    tab.until("#close:focus", "Close")
+    tab.press(Keys.ESCAPE)
+    tab.until("dialog[open]")
+    assert tab.texts(cell)
+    tab.press("/")
+    assert tab.texts("#search:focus")
+
+
+@pytest.mark.parametrize("size", [DESKTOP, PHONE])
+def test_the_focus_stays_in_sight_as_it_moves_through_the_grid(tab, size):
+    tab.go(size, component="rocblas", every="1")
+    tab.press(Keys.RIGHT * 15, Keys.DOWN * 25, at=".grid [tabindex='0']")
+    for key in (Keys.LEFT * 30, Keys.LEFT, Keys.LEFT, Keys.UP * 20, Keys.UP):
+        tab.press(key)
+        assert tab.is_in_sight(".grid :focus")
+
+
+def test_a_grids_headings_stay_on_a_phones_screen(tab):
+    tab.go(PHONE, component="rocblas")
+    tab.script("scrollTo(0, document.body.scrollHeight)")
+    assert tab.script("return document.querySelector('.scroll').getBoundingClientRect().top") < -50
+    WebDriverWait(tab.browser, 30, 0.02).until(lambda _: tab.is_in_sight("thead th"))
+
+
+# Looks
 
 VIEWS = [
     {},
     {"q": "rx 9070"},
     {"q": "hipblaslt"},
     {"gpu": "Ryzen AI Max+ 395", "rocm": "7.2.0", "pytorch": "2.12.0"},
+    {"gpu": "gfx1400"},
     {"gpu": "Radeon RX 7900 XTX", "vs": "Instinct MI300X"},
+    {"gpu": "gfx1100", "vs": "gfx1103", "os": "linux"},
+    {"gpu": "gfx942", "vs": "gfx11-generic", "os": "linux"},
     {"component": "vllm"},
     {"component": "fp8-ocp"},
 ]
 
 
-def test_every_view_fits_a_phone_and_shows_a_command_that_runs(show, ask):
-    tab = show(width=360)
+def test_every_view_fits_a_phone_and_shows_a_command(tab):
+    overflowing = """return [document.documentElement, ...document.querySelectorAll(".answers td")]
+      .filter((node) => node.scrollWidth > node.clientWidth).map((node) => node.textContent)"""
     for address in VIEWS:
-        go(tab, **address)
-        assert tab.evaluate("document.documentElement.scrollWidth") == 360, address
-        assert commands(tab), address
-        for command in commands(tab):
-            assert ask(command)
+        tab.go(PHONE, **address)
+        assert [each[:50] for each in tab.script(overflowing)] == [], address
+        assert tab.texts("main code[data-kind=gfxctl]"), address
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-def test_each_status_has_its_own_mark_and_enough_contrast(show, scheme):
+def test_each_status_has_its_own_mark_and_enough_contrast(tab, scheme):
     """4.5 is the least that WCAG 2 allows for text."""
 
     def luminance(colour):
@@ -282,24 +479,15 @@ def test_each_status_has_its_own_mark_and_enough_contrast(show, scheme):
         linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in parts]
         return sum(w * c for w, c in zip((0.2126, 0.7152, 0.0722), linear, strict=True)) + 0.05
 
-    tab = show(scheme=scheme, component="rocblas")
-    pills = tab.locator(".pill").evaluate_all(
-        """(pills) => pills.map((pill) => {
-          const { color, backgroundColor } = getComputedStyle(pill);
-          return [pill.textContent[0], color, backgroundColor];
+    tab.go(component="rocblas")
+    set_scheme(tab.browser, scheme)
+    marks = tab.script(
+        """return [...document.querySelectorAll(".pill, .own")].map((mark) => {
+          const { color, backgroundColor } = getComputedStyle(mark);
+          return [mark.textContent[0], color, backgroundColor];
         })"""
     )
-    assert len({mark for mark, _, _ in pills}) == 4
-    for _, text, fill in pills:
+    assert len({mark for mark, _, _ in marks}) == 5
+    for _, text, fill in marks:
         ratio = luminance(text) / luminance(fill)
         assert (ratio if scheme == "dark" else 1 / ratio) >= 4.5
-
-
-def test_a_configs_text_stays_text(show):
-    tab = show(component="constructor")
-    expect(tab.locator("main p").first).to_have_text(MARKUP)
-    expect(tab.locator("tr.family th").first).to_have_text(MARKUP)
-    go(tab, gpu="gfx1031", why="rocblas", of="gfx1031")
-    expect(tab.locator("#reason")).to_contain_text(MARKUP.replace("\x01", ""))
-    expect(tab.locator("footer")).to_contain_text("overrides of gfxctl.toml")
-    assert tab.locator("img").count() == 0

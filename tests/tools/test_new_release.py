@@ -91,13 +91,15 @@ def test_a_gpu_without_a_package_loses_the_release_but_keeps_its_nightly(lab):
 
 
 def test_the_page_knows_it(lab, tool):
-    tool("chromium")
-    pytest.importorskip("playwright", reason="needs the Python package playwright")
-    from tools.browser import chromium, visit
+    pytest.importorskip("selenium", reason="needs the Python package selenium")
+    from tools.browser import PROGRAMS, started, visit
 
+    for program in PROGRAMS["chromium"]:
+        tool(program)
     lab.gfxctl("page -o page.html")
-    with chromium() as browser:
-        shown = visit(browser, lab.folder / "page.html", f"gpu={GPU}").inner_text("main")
+    with started("chromium") as browser:
+        visit(browser, lab.folder / "page.html", f"gpu={GPU}")
+        shown = browser.find_element("id", "install").get_property("textContent")
     assert f"torch[device-{GPU}]=={TORCH[0]}+rocm{ROCM}" in shown
 
 

@@ -25,15 +25,9 @@ class Page(Report):
 
 def page(inquiry: Inquiry, output: Path, gfxctl_version: str) -> Page:
     old = _earlier_page(output)
-    config = inquiry.inputs.config
-    about = {
-        "version": gfxctl_version,
-        "config": config.path.name if config.path and any(config.additions or ()) else None,
-        "os": config.versions.os or "linux",  # the one that is shown first
-    }
     gc.disable()  # all that is made is kept, and searching it for garbage would double the time
     try:
-        html = document({**about, **contents(inquiry.catalog)})
+        html = document({"version": gfxctl_version, **contents(inquiry.inputs)})
     finally:
         gc.freeze()
         gc.enable()

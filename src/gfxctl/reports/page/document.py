@@ -13,12 +13,12 @@ from string import Template
 OPENING = b"<!doctype html><!-- Written by gfxctl page. -->"
 
 _WEB = Path(__file__).with_name("web")
-_SCRIPTS = ("data.js", "parts.js", "views.js", "main.js")
+_SCRIPTS = ("data", "search", "parts", "home", "card", "grid", "cell", "main")
 
 
 def document(contents: Mapping[str, object]) -> bytes:
     """The same contents give the same bytes. As base64, no text in them can become markup."""
-    style, script = _read("page.css"), "\n".join(map(_read, _SCRIPTS))
+    style, script = _read("page.css"), "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
     packed = gzip.compress(json.dumps(contents, separators=(",", ":")).encode(), 6, mtime=0)
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}"

@@ -1,5 +1,5 @@
-// The answers that gfxctl worked out, unpacked, and the search over their names.
-// contents.py describes the layout. Nothing here decides what is supported.
+// The answers that gfxctl worked out, unpacked. contents.py describes their layout.
+// Nothing in these scripts decides what is supported.
 
 let data;
 const gpus = []; // every target, then every product
@@ -9,87 +9,89 @@ async function loadData() {
   const bytes = Uint8Array.from(text, (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"));
   data = await new Response(stream).json();
-  // Official products come first, then the cards that most people own, and of those the largest.
-  const isOfficial = (product) => advice(product, "pytorch", "linux").standing === "official";
-  const isRx = (product) => product.name.includes(" RX ");
-  const order = new Intl.Collator("en", { numeric: true });
-  data.products.sort((a, b) =>
-    isOfficial(b) - isOfficial(a) || isRx(b) - isRx(a) || order.compare(b.name, a.name));
   for (const target of data.targets) gpus.push(Object.assign(target, { target, products: [] }));
+  for (const [, namesakes] of grouped(data.products, (product) => product.name)) {
+    for (const product of namesakes) {
+      product.target = data.targets.find((target) => target.name === product.target);
+      product.namesakes = namesakes;
+      product.isShared = namesakes.length > 1;
+    }
+  }
+  data.products.forEach((product, place) => (product.place = place));
+  // Official products come first, then the cards that most people own, and of those the largest.
+  const isOfficial = (product) => verdictAt(componentNamed("official"), product, "linux").status === "supported";
+  const weight = new Map(data.products.map((each) => [each, 2 * isOfficial(each) + each.name.includes(" RX ")]));
+  data.products.sort((a, b) => weight.get(b) - weight.get(a) || byName.compare(b.name, a.name));
   for (const product of data.products) {
-    product.target = data.targets.find((target) => target.name === product.target);
     product.target.products.push(product);
     gpus.push(product);
   }
-  for (const gpu of gpus) {
-    gpu.isShared = gpus.some((other) => other !== gpu && other.name === gpu.name);
-    gpu.keys = [gpu.name, ...gpu.also].map(squeezed);
-    gpu.about = squeezed(`${gpu.target.name} ${gpu.target.architecture ?? ""}`);
-  }
-  for (const each of data.components) {
-    each.keys = [each.name, each.title].map(squeezed);
-    each.about = squeezed(each.summary);
-  }
 }
 
-const squeezed = (text) => text.toLowerCase().replace(/\((tm|r)\)|[^\p{L}\p{N}]/gu, "");
+function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
+  return [...groups];
+}
+
+const byName = new Intl.Collator("en", { numeric: true });
 const shortName = (gpu) => gpu.name.replace(/^(Radeon|Instinct) (?=\D*\d)/, "");
 const componentNamed = (name) => data.components.find((each) => each.name === name);
+const subjectNamed = (name) => data.subjects.find((each) => each.name === name);
 const releasesOf = (component) => data.axes[component.axis].releases;
+const onSystem = (values, os) => values[data.systems.indexOf(os)];
 
-// A name that is sold as two targets needs its target beside it in a link.
+// A name that is sold as two targets needs its target beside it in a link. The command line takes
+// only the target for it, so the page gives the target's answers too.
 const gpuId = (gpu) => (gpu.isShared ? `${gpu.name} ${gpu.target.name}` : gpu.name);
-const gpuNamed = (id) =>
-  gpus.find((gpu) => gpu.name === id || `${gpu.name} ${gpu.target.name}` === id);
+const gpuNamed = (id) => gpus.find((gpu) => gpu.name === id || `${gpu.name} ${gpu.target.name}` === id);
+const asked = (gpu) => (gpu.isShared ? gpu.target : gpu);
 
-// One verdict for each release of the component. A product has its own only where AMD goes by product.
+// The data's name for a release, or "" if it has none. As on the command line, 7.2 is 7.2.0.
+function releaseNamed(axis, text = "") {
+  const plain = (name) => name.toLowerCase().replace(/^(rocm-?|v)|(\.0)*b?$/g, "");
+  return data.axes[axis].releases.find((name) => plain(name) === plain(text.trim())) ?? "";
+}
+
+function unpacked(row) {
+  const runs = data.rows[row];
+  return runs.flatMap((place, at) => (at % 2 ? [] : Array(runs[at + 1]).fill(place)));
+}
+
+function filledIn(place, gpu, release) {
+  const blanks = { "\ud801": gpu.target.name, "\ud802": release, "\ud803": gpu.name };
+  return data.texts[place].replace(/[\u{d801}-\u{d803}]/gu, (blank) => blanks[blank]);
+}
+
+// One verdict for each release of the component, and last the usual one, for which no version is
+// named. A product has its own only where AMD goes by product.
 function verdicts(component, gpu, os) {
-  const rows = (Object.hasOwn(gpu.rows, component.name) ? gpu : gpu.target).rows[component.name];
-  const runs = data.rows[rows[data.systems.indexOf(os)]];
-  const cells = [];
-  for (let at = 0; at < runs.length; at += 2) cells.push(...Array(runs[at + 1]).fill(runs[at]));
-  return cells.map((cell, column) => {
+  const { rows } = Object.hasOwn(gpu.rows, component.name) ? asked(gpu) : gpu.target;
+  return unpacked(onSystem(rows[component.name], os)).map((cell, column) => {
     const [status, basis, reason, sources, hasDefect] = data.cells[cell];
-    const release = releasesOf(component)[column];
-    return { status, basis, release, reason, sources, hasDefect, target: gpu.target.name, product: gpu.name };
+    const release = releasesOf(component)[column] ?? onSystem(component.usual, os).release;
+    return { status, basis, release, reason, sources, hasDefect, isProjects: basis === "override" };
   });
 }
 
-function explained(verdict) {
-  const blanks = { "\x01": verdict.target, "\x02": verdict.release, "\x03": verdict.product };
-  return {
-    reason: data.texts[verdict.reason].replace(/[\x01-\x03]/g, (blank) => blanks[blank]),
-    sources: verdict.sources.map((source) => data.texts[source]),
-  };
+// Without a release, it is the usual one.
+const verdictAt = (component, gpu, os, release) =>
+  verdicts(component, gpu, os).at(releasesOf(component).indexOf(release));
+
+// Advice on a package or a program. `limit` is the axis and the release that it must be for, if any.
+function advice(subject, gpu, os, limit) {
+  const limits = subject.axes.flatMap((axis) => data.axes[axis].releases.map((release) => `${axis} ${release}`));
+  const column = limit ? 1 + limits.indexOf(`${limit.axis} ${limit.release}`) : 0;
+  const row = unpacked(onSystem(asked(gpu).advice[subject.name], os));
+  return adviceAt(row[column], gpu, limit?.release);
 }
 
-function advice(gpu, pack, os) {
-  const [standing, ...places] = data.advice[gpu.advice[pack][data.systems.indexOf(os)]];
-  const text = (place) => data.texts[place].replaceAll("\x03", () => gpu.name);
-  const [[summary, reason], steps, notes, sources] = places.map((each) => each.map(text));
-  return { standing, summary, reason, steps, notes, sources };
-}
+// A program's best way at any version.
+const bestWay = (program, gpu, os) => adviceAt(onSystem(asked(gpu).ways[program.name], os), gpu);
 
-// Lower is better; Infinity is no match. Every word must occur, in any order.
-function rank({ keys, about }, words) {
-  const whole = words.join("");
-  if (keys.includes(whole)) return 0;
-  if (keys.some((key) => key.endsWith(whole))) return 1;
-  if (keys.some((key) => key.includes(whole))) return 2;
-  if (words.every((word) => keys.some((key) => key.includes(word)))) return 3;
-  return words.every((word) => about.includes(word) || keys.some((key) => key.includes(word))) ? 4 : Infinity;
-}
-
-function search(query) {
-  const words = query.split(/\s+/).map(squeezed).filter((word) => word && !/^(amd|graphics)$/.test(word));
-  const found = [...gpus, ...data.components].map((each) => [rank(each, words), each]);
-  const matches = found.filter(([place]) => place < Infinity).sort((a, b) => a[0] - b[0]);
-  return matches.length ? matches.map(([, each]) => each) : namedWithin(words.join(""));
-}
-
-// For a name with more around it, as shops and tools write them. The longest comes first.
-function namedWithin(text) {
-  const core = (gpu) => squeezed(shortName(gpu));
-  const named = gpus.filter((gpu) => /\p{L}/u.test(core(gpu)) && text.includes(core(gpu)));
-  return named.sort((a, b) => core(b).length - core(a).length);
+function adviceAt(place, gpu, release) {
+  const [status, isProjects, ...lists] = data.advice[place];
+  const [[build, summary, reason], steps, notes, sources] =
+    lists.map((places) => places.map((each) => filledIn(each, gpu, release)));
+  return { status, isProjects, build, summary, reason, steps, notes, sources };
 }
