@@ -18,7 +18,7 @@ from gfxctl.run.inputs import Inputs, Options
 from gfxctl.run.inquiry import Inquiry
 
 Words = str | Iterable[str]
-Place = str | os.PathLike[str]
+_Path = str | os.PathLike[str]
 
 _R = TypeVar("_R", bound=Report)
 _MOST_KEPT = 256
@@ -40,8 +40,8 @@ def options(
     rocm: str | None,
     pytorch: str | None,
     system: str | None,
-    sysroot: Place | None,
-    config: Place | bool,
+    sysroot: _Path | None,
+    config: _Path | bool,
 ) -> Options:
     for name, version in (("rocm", rocm), ("pytorch", pytorch)):
         if not isinstance(version, str | None):

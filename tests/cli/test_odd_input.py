@@ -6,6 +6,8 @@ import sys
 
 import pytest
 
+from gfxctl.variables import COMMAND
+
 
 def codes(run):
     return [warning["code"] for warning in run.json["warnings"]]
@@ -134,3 +136,33 @@ def test_the_config_against_the_installed_rocm(gfxctl, tmp_path, tree, installed
     run = gfxctl("arch-list", "gfx942", "--sysroot", tree.rocm(installed).root, "--json")
     assert run.json["context"]["rocm"]["version"] == "7.2.0"
     assert codes(run) == ["config-overrules"] * warned
+
+
+@pytest.mark.parametrize("what", ["pytorch", "jax", "vllm", "rocm", "comfyui", "ollama"])
+def test_nothing_is_recommended_for_a_machine_whose_gpus_were_not_read(gfxctl, what):
+    failed = "ROCk module is loaded\nUnable to open /dev/kfd read-write: Permission denied\n"
+    run = gfxctl("recommend", what, "--from", "-", "--json", stdin=failed)
+    assert (run.code, run.json["result"]["command"], run.json["result"]["steps"]) == (3, None, [])
+
+
+@pytest.mark.parametrize("targets", ["", ";", " , "])
+@pytest.mark.parametrize("by", ["name", "family", "target"])
+def test_a_matrix_of_no_targets_is_refused(gfxctl, targets, by):
+    run = gfxctl("arch-list", targets, "--format", "matrix", "--by", by, "--json")
+    assert (run.code, run.json["error"]["code"]) == (2, "no-targets")
+
+
+@pytest.mark.parametrize("rocm", ["6.2", "6.4"])
+@pytest.mark.parametrize(
+    ("other", "commands"),
+    [("gfx1036", ["`export HSA_OVERRIDE_GFX_VERSION=10.3.0`"]), ("gfx1100", [])],
+)
+def test_an_override_for_gpus_without_numbers_suits_them_all(
+    gfxctl, tmp_path, rocm, other, commands
+):
+    (tmp_path / "gpus").write_text(f"gfx1031\ngfx1031\n{other}\n")
+    log = "rocBLAS error: Cannot read TensileLibrary.dat: No such file for GPU arch : gfx1031"
+    run = gfxctl("explain", "--from", "gpus", "--rocm", rocm, "--json", stdin=log)
+    (finding, *_) = run.json["result"]["findings"]
+    assert finding["code"] == "rocblas-tensile-missing"
+    assert COMMAND.findall(finding["fix"]) == commands

@@ -1,4 +1,5 @@
 import os
+import shutil
 import threading
 
 import pytest
@@ -452,3 +453,12 @@ def test_a_check_that_crashes_or_hangs_does_not_stop_the_rest(tmp_path):
     ]
     assert "in time" in findings[0].message
     assert "ValueError: boom" in findings[1].message
+
+
+def test_cannot_tell_names_the_part_that_was_not_found(tmp_path):
+    tree = with_wheel(machine(tmp_path, "gfx1100"))
+    for folder in [*tmp_path.glob("**/torch/lib/rocblas")]:
+        shutil.rmtree(folder)
+    verdict = examine(tree).verdict
+    assert verdict.works == "unknown"
+    assert "no GPU code that it could read for PyTorch's rocBLAS." in verdict.message

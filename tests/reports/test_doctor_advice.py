@@ -77,3 +77,13 @@ def test_no_override_is_offered_that_hides_a_working_gpu(tmp_path):
     report = examine(with_ollama(machine(tmp_path, "gfx1100", "gfx1031")), program="ollama")
     assert report.verdict.works == "yes"
     assert OVERRIDE not in report.verdict.next
+
+
+def test_without_its_offer_a_services_fix_still_says_where_variables_go(tmp_path):
+    """`--run` takes the offer back when the override fails too."""
+    tree = with_ollama(machine(tmp_path, "gfx1031"), unit="[Service]\n", rocm="rocm", vulkan=True)
+    (finding,) = (f for f in examine(tree, program="ollama").findings if f.without_offer)
+    assert OVERRIDE in finding.fix
+    assert OVERRIDE not in finding.without_offer
+    assert 'Environment="OLLAMA_VULKAN=1"' in finding.without_offer
+    assert finding.without_offer.endswith("`sudo systemctl restart ollama`.")

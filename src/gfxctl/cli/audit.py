@@ -44,7 +44,7 @@ AllowPartial = Annotated[
     bool,
     typer.Option("--allow-partial", help="Pass a required target that only some bundles have."),
 ]
-Baseline = Annotated[
+OlderBuild = Annotated[
     str | None,
     typer.Option("--baseline", metavar="PATH", help="Show what changed since this older build."),
 ]
@@ -68,7 +68,7 @@ def command(
     require: Require = None,
     forbid: Forbid = None,
     allow_partial: AllowPartial = False,
-    baseline: Baseline = None,
+    baseline: OlderBuild = None,
     fail_on_loss: FailOnLoss = False,
     fail_on_no_code: FailOnNoCode = False,
     ignore: Ignore = None,

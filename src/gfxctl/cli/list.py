@@ -11,14 +11,15 @@ from gfxctl.output.list import show
 from gfxctl.reports import list as listing
 from gfxctl.run.inquiry import Inquiry
 
-Kind = Literal["components", "targets", "products", "groups", "releases"]
+ListKind = Literal["components", "targets", "products", "groups", "releases"]
 
 
 @sharing(**VERSIONS, sysroot=o.Sysroot, **CONFIG)
 def command(
     call: Call,
     kind: Annotated[
-        Kind, typer.Argument(metavar="KIND", case_sensitive=False, help=", ".join(get_args(Kind)))
+        ListKind,
+        typer.Argument(metavar="KIND", case_sensitive=False, help=", ".join(get_args(ListKind))),
     ],
     components: o.For = None,
 ) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal, NamedTuple
 
 from gfxctl.data.decoding import Bounds, Name, Url, size
-from gfxctl.data.reasons import Reason, worded
+from gfxctl.data.reasons import ReasonParts, worded
 from gfxctl.errors import InputError
 from gfxctl.target import Target
 from gfxctl.version import Range, Version
@@ -102,7 +102,7 @@ class Verdict:
     reason: str
     sources: tuple[str, ...]
     defects: tuple[KnownDefect, ...] = ()
-    why: Reason = field(default=(), compare=False, repr=False, metadata={"json": False})
+    why: ReasonParts = field(default=(), compare=False, repr=False, metadata={"json": False})
     matrix: Matrix | None = None  # for a matrix builtin: itself, or its counterpart on the target
     porting: tuple[str, ...] = field(default=(), repr=False, metadata={"json": False})
 

@@ -19,18 +19,18 @@ class Sentence(NamedTuple):
     about: str = ""  # the target, if that is not the one that was asked about
 
 
-Reason = tuple[Sentence, ...]
+ReasonParts = tuple[Sentence, ...]
 
 
-def said(wording: str, *values: object) -> Reason:
+def said(wording: str, *values: object) -> ReasonParts:
     return (Sentence(wording, values),) if wording else ()
 
 
-def quoting(text: str) -> Reason:
+def quoting(text: str) -> ReasonParts:
     return said("{}", text) if text else ()
 
 
-def worded(reason: Reason, target: str = "", show: Callable[[object], str] = str) -> str:
+def worded(reason: ReasonParts, target: str = "", show: Callable[[object], str] = str) -> str:
     """Without a target, it speaks of "the target", so that it serves for several."""
     lower, upper = target or "the target", target or "The target"
     sentences = [

@@ -117,8 +117,9 @@ def _outlook(
         message = f"No, {main.title} does not cover {where}.{rest}"
         return Conclusion("no", message, own.fix if own else _IF_IT_FAILS)
     if main.works is None or reason:
-        works, reason = "unknown", reason or own
         message = f"doctor cannot tell whether {main.title} works on {where}."
+        message += "" if reason else _unseen_parts(main)
+        works, reason = "unknown", reason or own
         message += f" {reason.message}{rest}" if reason else rest
     elif reason := next((each for each in findings if each.severity == "warning"), None):
         message = f"{capitalised(main.title)} {main.outlook} on {where}, but: "
@@ -130,6 +131,12 @@ def _outlook(
     if reason:
         return Conclusion(works, f"{message} {main.run}".rstrip(), reason.fix)
     return Conclusion(works, message, main.run or main.trial)
+
+
+def _unseen_parts(software: SoftwareStatus) -> str:
+    answers = (each for gpu in software.gpus for each in software.stack.required_parts(gpu).items())
+    unseen = distinct(title for title, runs in answers if runs is None)
+    return f" It found no GPU code that it could read for {listed(unseen)}." if unseen else ""
 
 
 def _without_a_gpu(findings: Sequence[CheckFinding]) -> Conclusion:

@@ -17,8 +17,8 @@ class Diagnosis(Finding):
     target: str | None = None
     sources: tuple[str, ...] = ()
     is_unread_code: bool = field(default=False, kw_only=True, metadata={"json": False})
-    # The end of `fix`, if that offers an override.
-    offer: str = field(default="", kw_only=True, metadata={"json": False})
+    # Where `fix` ends by offering an override, the part before that.
+    without_offer: str = field(default="", kw_only=True, metadata={"json": False})
 
 
 _D = TypeVar("_D", bound=Diagnosis)

@@ -36,7 +36,7 @@ def show(report: Lint, context: Context, as_annotations: bool = False) -> None:
         say(line for finding in report.findings for line in _lines(finding))
     if passed := Counter(each.why for each in report.passed_over):
         kinds = joined([counted(count, _PASSED_OVER[why]) for why, count in passed.items()])
-        tell("passed over", f"{kinds}; --json names them, and a path that you give is read")
+        tell("passed over", f"{kinds}. To read one, give its path; --json names them")
     files = counted(report.file_count, "text file")
     known = f", and {report.in_baseline} in the baseline" if report.in_baseline else ""
     if porting:
@@ -47,7 +47,7 @@ def show(report: Lint, context: Context, as_annotations: bool = False) -> None:
     found = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"
     found = found if report.findings or report.unread else "no findings"
     lists = f"{counted(len(report.lists), 'list')} and {counted(len(report.tests), 'test')}"
-    tell("checked", f"{lists} of one name in {files}: {found}{known}")
+    tell("checked", f"{lists} for a single GPU in {files}: {found}{known}")
     if warnings and report.draft is None:
         tell("hint", "Where a warning is intended, put the comment `gfxctl: ignore` on its line.")
 

@@ -64,7 +64,7 @@ def _united(parts: Iterable[Iterable[_T]]) -> tuple[_T, ...]:
 def _names(texts: Sequence[str]) -> list[Sequence[str]]:
     """The words of each job under --by name. Without any, one job has the default targets."""
     pieces = (piece.strip() for text in texts for piece in text.replace(";", ",").split(","))
-    return [[piece] for piece in dict.fromkeys(pieces) if piece] if texts else [()]
+    return [[piece] for piece in dict.fromkeys(pieces) if piece] or [texts]
 
 
 def _versions(inputs: Inputs, release: str, words: Sequence[str]) -> dict[str, str]:

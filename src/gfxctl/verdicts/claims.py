@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from gfxctl.data.model import WORST_FIRST, YES, Basis, KnownDefect, Status
-from gfxctl.data.reasons import Reason, Sentence, said
+from gfxctl.data.reasons import ReasonParts, Sentence, said
 
 # How far each basis is from certain.
 _DOUBT: dict[Basis, int] = {
@@ -23,14 +23,14 @@ _DOUBT: dict[Basis, int] = {
 class Claim(NamedTuple):
     status: Status
     basis: Basis
-    why: Reason
+    why: ReasonParts
     sources: tuple[str, ...] = ()
     defects: tuple[KnownDefect, ...] = ()
 
-    def before(self, words: Reason) -> "Claim":
+    def before(self, words: ReasonParts) -> "Claim":
         return Claim(self.status, self.basis, words + self.why, self.sources, self.defects)
 
-    def adding(self, words: Reason, sources: tuple[str, ...] = ()) -> "Claim":
+    def adding(self, words: ReasonParts, sources: tuple[str, ...] = ()) -> "Claim":
         why = self.why + words
         return Claim(self.status, self.basis, why, self.sources + sources, self.defects)
 

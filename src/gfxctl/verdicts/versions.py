@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from gfxctl.data.builds import Build, Package
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import OS_TITLES, Os
-from gfxctl.data.reasons import Reason, said
+from gfxctl.data.reasons import ReasonParts, said
 from gfxctl.verdicts.claims import Claim
 from gfxctl.version import Version, is_amds_build
 from gfxctl.wording import joined
@@ -131,7 +131,7 @@ def pair_claim(
 
 
 def _built_for_others(
-    builds: list[Build], label: str, rocm: Version, channel: str, why: Reason
+    builds: list[Build], label: str, rocm: Version, channel: str, why: ReasonParts
 ) -> Claim:
     """It is a no only where the builds for other ROCm releases cannot work with this one."""
     sources = tuple(source for each in builds for source in each.row.sources)

@@ -31,7 +31,9 @@ def sees_node_override(stack: GpuStack) -> bool:
 
 
 def costs_a_gpu(stack: GpuStack, gpu: Gpu, stand_in: str) -> bool:
-    """Whether `override_variables` would hide a GPU that needs no override."""
+    """Whether `override_variables` would hide a GPU that needs no override, or has no way."""
+    if not override_variables(stack, gpu, stand_in):
+        return True
     others = (g for g in stack.in_use if g.target not in (gpu.target, stand_in))
     return not sees_node_override(stack) and any(
         each.runs_all(other, other.target)
@@ -47,10 +49,14 @@ def working_stand_ins(stack: GpuStack, gpu: Gpu) -> Iterator[str]:
 
 
 def override_variables(stack: GpuStack, gpu: Gpu, stand_in: str) -> dict[str, str]:
-    """The variables that override this kind of GPU and no other."""
+    """The variables that override this kind of GPU and harm no other; empty if there are none."""
     value, alike = gfx_version_of(stand_in), (gpu.target, stand_in)
     if all(other.target in alike for other in stack.ready):
         return {GFX_VERSION: value}
+    if gpu.node is None:  # without the runtime's numbers, only the variable for all GPUs is left
+        others = (other.target or "" for other in stack.ready if other.target not in alike)
+        suits_all = all(stand_in in reported_stand_ins(other) for other in others)
+        return {GFX_VERSION: value} if suits_all else {}
     if sees_node_override(stack):
         return {f"{GFX_VERSION}_{g.node}": value for g in stack.ready if g.target == gpu.target}
     usable = [other for other in stack.machine.gpus if other.node is not None]
@@ -65,7 +71,8 @@ def override_command(
     stack: GpuStack, gpu: Gpu, stand_in: str, *, drops_general: bool = False
 ) -> str:
     """It first takes away a node's own variable, which would win over the general one."""
-    variables = override_variables(stack, gpu, stand_in)
+    if not (variables := override_variables(stack, gpu, stand_in)):
+        return ""
     command = "export " + " ".join(f"{name}={value}" for name, value in variables.items())
     old = gfx_version_variable(gpu, stack.env, stack.rules)
     is_in_the_way = old and old not in variables and (drops_general or old != GFX_VERSION)
@@ -87,5 +94,6 @@ def with_override_advice(stack: GpuStack, gpu: Gpu, finding: Diagnosis) -> Diagn
                 f"`{override_command(stack, gpu, stand_in)}`"
             )
             sources = (*finding.sources, *judge_pair(gpu.target, stand_in, stack.catalog).sources)
-            return replace(finding, fix=ended(finding.fix) + offer, offer=offer, sources=sources)
+            fix = ended(finding.fix)
+            return replace(finding, fix=fix + offer, without_offer=fix, sources=sources)
     return finding

@@ -12,7 +12,7 @@ from gfxctl.data import chips
 from gfxctl.data.catalog import Catalog
 from gfxctl.diagnosis.causes.log_facts import LogFacts, LoggedTargets
 from gfxctl.errors import InputError
-from gfxctl.host.gpus.gfx_version import GFX_VERSION
+from gfxctl.host.gpus.gfx_version import GFX_VERSION, parse_gfx_version
 from gfxctl.target import Target, is_processor, parse_target, processor_of
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
@@ -113,7 +113,7 @@ class LogEvidence:
                 yield Sign(code, "unlikely", "The variable does nothing on Windows.")
         elif hit := self._facts.override:
             text = f"Line {hit.line} sets it to {hit.fields['override']}."
-            shown = _target_of_gfx_version(hit.fields["override"])
+            shown = parse_gfx_version(hit.fields["override"])
             reals = [each.processor for each in self._facts.overridden]
             for real in reals:
                 if shown and real != shown:
@@ -234,12 +234,6 @@ class LogEvidence:
                     yield Sign(_NO_KERNEL_FILES, certainty, text)
             if is_wheel and verdict.status != "unknown":
                 return  # a wheel brings its own libraries
-
-
-def _target_of_gfx_version(value: str) -> str | None:
-    numbers = re.fullmatch(r"(\d{1,2})\.(\d)\.(\d{1,2})", value)
-    name = f"gfx{numbers[1]}{numbers[2]}{int(numbers[3]):x}" if numbers else ""
-    return name if is_processor(name) else None
 
 
 def _gfx_version_sign(catalog: Catalog, real: str, shown: str, seen: str) -> Sign:

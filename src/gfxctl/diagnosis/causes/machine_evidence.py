@@ -254,8 +254,8 @@ def _right_override(stack: GpuStack) -> str | None:
     """Where the GPU needs one, removing a wrong one would only lead to the next error."""
     for gpu in stack.in_use:
         is_lacked = not (stack.is_spare_igpu(gpu) or stack.runs_all(gpu, gpu.target))
-        if is_lacked and (stand_in := next(working_stand_ins(stack, gpu), None)):
-            command = override_command(stack, gpu, stand_in)
+        stand_in = next(working_stand_ins(stack, gpu), None) if is_lacked else None
+        if stand_in and (command := override_command(stack, gpu, stand_in)):
             fix = f"The software lacks {gpu.target}, so set what its owners use: `{command}`"
             return stack.where_set(fix)
     return None

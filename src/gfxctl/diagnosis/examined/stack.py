@@ -180,8 +180,8 @@ class GpuStack:
         return reworded(fix, "systemd", self.service.name) if self.service else fix
 
     def with_fix_where_set(self, finding: _F) -> _F:
-        fix, offer = self.where_set(finding.fix), self.where_set(finding.offer)
-        return replace(finding, fix=fix, offer=offer)
+        fix, shorter = self.where_set(finding.fix), self.where_set(finding.without_offer)
+        return replace(finding, fix=fix, without_offer=shorter)
 
     @shared_fact
     def any_pytorch(self) -> FoundPytorch | None:

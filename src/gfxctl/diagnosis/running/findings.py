@@ -181,7 +181,7 @@ def _with_trial(stack: GpuStack, finding: CheckFinding, trial: Attempt) -> Check
     if failure := trial.failure:
         message += f"the step {failure.step} fails"
         message += ", after the others have passed." if failure.step == "numbers" else " too."
-        return replace(finding, message=message, fix=finding.fix.removesuffix(finding.offer))
+        return replace(finding, message=message, fix=finding.without_offer or finding.fix)
     gpu, shown = trial.gpu, trial.runs[0].answer.devices[trial.runs[0].device or 0][0]
     variable = gfx_version_variable(gpu, stack.env, stack.rules)
     if stack.is_spare_igpu(gpu) or finding.code not in _FOR_AN_OVERRIDE:

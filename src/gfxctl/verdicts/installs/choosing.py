@@ -53,8 +53,8 @@ class Pick(NamedTuple):
 
     @property
     def standing(self) -> Standing:
-        """That of the GPU that fares worst."""
-        return max((each.standing for each in self.targets), key=BEST_FIRST.index)
+        """That of the GPU that fares worst. There is no GPU where none could be read."""
+        return max((each.standing for each in self.targets), key=BEST_FIRST.index, default="none")
 
     @property
     def unseen(self) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Literal
 from gfxctl.data.builds import Build, Package
 from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import PACKAGES, YES, Os
-from gfxctl.data.reasons import Reason, said, worded
+from gfxctl.data.reasons import ReasonParts, said, worded
 from gfxctl.target import Target
 from gfxctl.verdicts.claims import Claim
 from gfxctl.verdicts.installs.commands import install_of
@@ -115,7 +115,7 @@ class Standings:
         reason = worded(claim.why, name)
         return TargetStanding(name, target.products, standing, reason, claim.sources)
 
-    def _by_earlier(self, package: Package, build: Build, os: Os, target: Target) -> Reason:
+    def _by_earlier(self, package: Package, build: Build, os: Os, target: Target) -> ReasonParts:
         """Why a build with one wheel for all GPUs may have this one, going by the build before."""
         own = (b for b in package.builds if b.channel is build.channel and b.row.python)
         earlier = (b for b in own if b.version <= build.version and b.rocm <= build.rocm)
@@ -129,7 +129,7 @@ class Standings:
             return why + said("It has ROCm's device package for {target}.")
         return ()
 
-    def _caveats(self, resolver: Resolver, target: Target, official: Claim) -> Reason:
+    def _caveats(self, resolver: Resolver, target: Target, official: Claim) -> ReasonParts:
         words = () if official.basis == "cited" else said("AMD's support is {}.", official.basis)
         if not target.products:
             every = replace(target, products=self._catalog.products.get(target.processor, ()))
