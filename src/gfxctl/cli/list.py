@@ -11,15 +11,15 @@ from gfxctl.output.list import show
 from gfxctl.reports import list as listing
 from gfxctl.run.inquiry import Inquiry
 
-ListKind = Literal["components", "targets", "products", "groups", "releases"]
+_Kind = Literal["components", "targets", "products", "groups", "releases"]
 
 
 @sharing(**VERSIONS, sysroot=o.Sysroot, **CONFIG)
 def command(
     call: Call,
     kind: Annotated[
-        ListKind,
-        typer.Argument(metavar="KIND", case_sensitive=False, help=", ".join(get_args(ListKind))),
+        _Kind,
+        typer.Argument(metavar="KIND", case_sensitive=False, help=", ".join(get_args(_Kind))),
     ],
     components: o.For = None,
 ) -> None:
