@@ -4,7 +4,8 @@ import pytest
 
 from gfxctl.errors import InputError
 from gfxctl.lists.editing import syntax
-from gfxctl.lists.editing.edits import Edit, Refusal, edit_of, edited
+from gfxctl.lists.editing.edits import Refusal, edit_of, edited
+from gfxctl.lists.editing.rewrite import Edit
 from gfxctl.lists.text.document import Document
 from tests.lists.forms import locate
 from tests.lists.test_rewrite import written
@@ -211,7 +212,7 @@ def test_without_a_way_to_warn_nothing_is_guessed(name, text, why):
     document = Document(name, text)
     with pytest.raises(Refusal) as refusal:
         edit_of(document, locate(document, "HERE"), MORE.split(), ())
-    assert why in refusal.value.why
+    assert why in refusal.value.message
 
 
 @pytest.mark.parametrize("is_large", [False, True])

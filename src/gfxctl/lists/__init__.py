@@ -1,1 +1,1 @@
-"""The gfx lists and tests in a project's text: finding, judging and rewriting them."""
+"""The gfx lists and tests in a project's text: finding, checking and rewriting them."""

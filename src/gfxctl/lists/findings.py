@@ -47,7 +47,7 @@ class ListFinding(LineFinding):
     # The lines of its list or statement, on which a comment may silence it.
     span: tuple[int, int] = field(default=(0, 0), metadata={"json": False})
     # Whether its repeats in other files fold into it, as well as those in its own.
-    is_habit: bool = field(default=False, metadata={"json": False})
+    folds_widely: bool = field(default=False, metadata={"json": False})
     source: str = field(default="", metadata={"json": False})  # the text of its line
 
 
@@ -72,8 +72,8 @@ def folded(findings: Sequence[ListFinding]) -> list[ListFinding]:
     kept: dict[ListFinding, dict[Repeat, None]] = {}
     firsts: dict[object, list[ListFinding]] = {}
     for each in findings:
-        is_habit = each.is_habit or files[each.code, each.targets] > _FEW_FILES
-        peers = firsts.setdefault((each.code, is_habit or each.path), [])
+        folds_widely = each.folds_widely or files[each.code, each.targets] > _FEW_FILES
+        peers = firsts.setdefault((each.code, folds_widely or each.path), [])
         wider = (peer for peer in peers[:_MOST_KINDS] if {*each.targets} <= {*peer.targets})
         if each.severity == "warning" and (first := next(wider, None)):
             if (each.path, each.line) != (first.path, first.line):
@@ -89,7 +89,7 @@ def folded_by_text(findings: Sequence[ListFinding]) -> Iterator[ListFinding]:
     """For --add and --retire: a test suite may choose its GPUs by one line in a hundred files."""
     alike: dict[object, list[ListFinding]] = {}
     for number, each in enumerate(findings):
-        alike.setdefault(each.source.strip() if each.is_habit else number, []).append(each)
+        alike.setdefault(each.source.strip() if each.folds_widely else number, []).append(each)
     for first, *others in alike.values():
         also = (repeat for e in others for repeat in (Repeat(e.path, e.line), *e.also))
         yield replace(first, also=(*first.also, *also))

@@ -1,4 +1,4 @@
-"""Writing a user's files: all of them whole, or none, and a true word on which it was."""
+"""Writing a user's files: all of them whole, or none. An error says which it was."""
 
 import os
 import shutil

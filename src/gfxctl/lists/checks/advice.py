@@ -9,7 +9,8 @@ from typing import NamedTuple
 from gfxctl.errors import InputError
 from gfxctl.lists.checks.gates import FeatureGates
 from gfxctl.lists.checks.porting import ChecklistEntry, with_gpu
-from gfxctl.lists.editing.edits import Edit, edit_of
+from gfxctl.lists.editing.edits import edit_of
+from gfxctl.lists.editing.rewrite import Edit
 from gfxctl.lists.facts import Facts
 from gfxctl.lists.reading.decisions import Decision
 from gfxctl.lists.reading.linted_file import SyncedList

@@ -35,7 +35,7 @@ def _finding(
     is_text = listing.kind == "prose" or document.is_test or document.is_in_docs
     if why.is_certain and not is_text and not listing.is_exclusion:
         found = replace(found, severity="error")
-    return replace(found, is_habit=listing.kind != "build")
+    return replace(found, folds_widely=listing.kind != "build")
 
 
 def unknown_names(file: LintedFile, facts: Facts, defined: set[str]) -> Iterator[ListFinding]:
@@ -59,7 +59,7 @@ def unknown_names(file: LintedFile, facts: Facts, defined: set[str]) -> Iterator
                 found = _finding(listing, "unknown-target", [item.name], why)
             else:
                 found = warning_on(document, (line, line), "unknown-target", [item.name], why)
-            yield replace(found, line=line, is_habit=True)
+            yield replace(found, line=line, folds_widely=True)
 
 
 def _is_target(

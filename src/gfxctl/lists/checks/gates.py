@@ -1,4 +1,4 @@
-"""What a decision lets a GPU use: a library, a feature, a builtin or an instruction."""
+"""Which library, feature or builtin a decision lets a GPU use, and whether another GPU has it."""
 
 from __future__ import annotations
 

@@ -79,12 +79,12 @@ def _siblings(group: DecisionGroup) -> Iterator[tuple[str, str]]:
     A test is asked only for twins of its GPUs, and so is a table with one row an architecture.
     """
     facts, held = group.facts, group.by_architecture
-    is_sample = group.purpose == "catalogue" and len(held) == len(group.held) > 1
-    if is_sample and not group.is_table:
+    has_one_of_each = group.purpose == "catalogue" and len(held) == len(group.held) > 1
+    if has_one_of_each and not group.is_table:
         return  # one chip stands for each architecture
     for architecture in (each for each in held if each != "gcn"):
         for new, old in product(facts.architectures.get(architecture, ()), held[architecture]):
-            if not (is_sample or group.purpose == "test") or facts.are_twins(new, old):
+            if not (has_one_of_each or group.purpose == "test") or facts.are_twins(new, old):
                 yield new, old
 
 
@@ -129,7 +129,7 @@ def _architecture_incomplete(group: DecisionGroup) -> Iterator[ListFinding]:
 def _exclusion_lacks(
     group: DecisionGroup, gates: FeatureGates, built: set[str]
 ) -> Iterator[ListFinding]:
-    """A list that keeps GPUs from a library omits one that is built for and lacks it."""
+    """A list of GPUs that lack a library must have each such GPU that the project builds for."""
     facts = group.facts
     for gate in gates.of(group.first)[:1]:
         candidates = sorted((gpu for gpu in built if gpu in facts.design_of), key=sort_key)
@@ -145,7 +145,7 @@ def _finding(
 ) -> ListFinding:
     fix = f"Add {'them' if names[1:] else 'it'}, unless that is on purpose."
     found = (part or group.first).finding("missing-target", names, Complaint(message, fix))
-    return replace(found, is_habit=group.purpose != "build")
+    return replace(found, folds_widely=group.purpose != "build")
 
 
 def disagreements(groups: Sequence[DecisionGroup]) -> Iterator[ListFinding]:
@@ -177,11 +177,10 @@ def _lacking(group: DecisionGroup, peer: DecisionGroup, is_commoner: bool) -> li
 
 
 def _is_fuller_copy(peer: DecisionGroup, group: DecisionGroup) -> bool:
-    assert peer.listing
-    assert group.listing
+    assert peer.listing and group.listing
+    holds_most = group.held < peer.held and len(group.held) > len(peer.held) / 2
     return (
-        group.held < peer.held
-        and 2 * len(group.held) > len(peer.held)
+        holds_most
         # A build may well leave out some of what the project knows.
         and (peer.purpose == "build" or peer.listing.label == group.listing.label != "")
         and (group.purpose == "catalogue" or group.listing.goes_to_compiler)

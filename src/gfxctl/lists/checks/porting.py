@@ -34,7 +34,7 @@ def nearest(new: str, decisions: Iterable[Decision], facts: Facts) -> str | None
     def distance(gpu: str) -> tuple[object, ...]:
         age, own = sort_key(gpu[:-1] + "0"), sort_key(new[:-1] + "0")
         ages = sorted({own, *(sort_key(each[:-1] + "0") for each in named)})
-        return (
+        return (  # the weightiest first
             facts.is_retired(gpu, facts.newest),
             facts.generation(gpu) != facts.generation(new),
             facts.line_of(gpu) != facts.line_of(new),
@@ -67,7 +67,7 @@ def places_to_retire(file: LintedFile, old: str) -> list[ChecklistEntry]:
 
 
 def _asks_nothing(decision: Decision, old: str) -> bool:
-    """A remark on the code, or a value that stands alone and does not even spell out the name."""
+    """Whether it is just a remark on the code, or a lone number or family that is not tested."""
     if decision.in_comment:
         return old not in decision.named or not (decision.group[1:] or len(decision.named) > 1)
     is_list = not decision.is_prose and decision.gpus != decision.mentions[0].gpus
@@ -130,7 +130,7 @@ def _goes_with(decision: Decision, earlier: Decision, old: str) -> bool:
 
 
 def _repeat_key(decision: Decision, old: str) -> object:
-    """Equal for a file's passing mentions, and for its tests of one prefix or bound."""
+    """What repeats share: a file's passing mentions are one entry, as are tests of one prefix."""
     if decision.is_prose:
         is_row = decision.group[1:] or decision.code.lstrip().startswith("|")
         return not is_row and len(decision.named) < 2

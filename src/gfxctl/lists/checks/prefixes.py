@@ -87,7 +87,7 @@ def _on_side_of(model: str, mention: Mention, facts: Facts) -> list[str]:
 def _matters_to_gcn(
     decision: Decision, gpu: str, model: str, gates: FeatureGates, built: set[str]
 ) -> bool:
-    """GCN shares much with CDNA, wave64 above all, so only a test for more is at fault."""
+    """GCN may pass for CDNA, as both are wave64, unless the test guards what GCN lacks."""
     if built and not any(gates.facts.line_of(each) == "gcn" for each in built):
         return False
     if gates.facts.line_of(model) != "cdna" or "cdna" in decision.code.lower():
@@ -113,7 +113,7 @@ def _finding(
     decision: Decision, mention: Mention, targets: list[str], message: str, fix: str
 ) -> ListFinding:
     found = decision.finding("prefix-test", sorted(targets, key=sort_key), Complaint(message, fix))
-    return replace(found, line=decision.document.line(mention.start), is_habit=True)
+    return replace(found, line=decision.document.line(mention.start), folds_widely=True)
 
 
 def _described(gpus: Collection[str], facts: Facts) -> str:

@@ -69,7 +69,7 @@ def scope_of(document: Document, anchor_end: int, start: int) -> AnchorScope:
 
 
 def _in_code(document: Document, end: int, start: int) -> AnchorScope:
-    """The name of a value reaches through that value, and a field through its record."""
+    """An anchor that names a value covers that value, and one in a field covers its record."""
     head, rest = document.before(end), document.after(end)
     names_value = bool(_BEFORE_VALUE.search(head) or _IN_NAME.match(rest) or _open_brackets(head))
     names_value |= bool(re.search(r"\bdefine\s+\w+\s*$", head) and rest.strip())
@@ -112,7 +112,7 @@ def _leaves_section(document: Document, headings: re.Pattern[str], end: int, sta
 
 
 def _in_prose(document: Document, end: int, start: int) -> AnchorScope:
-    """A row or a bullet reaches to its end, and other text through the block that it leads to."""
+    """An anchor covers its row, bullet or paragraph, and a block that the paragraph leads to."""
     head, between = document.before(end), document.text[end:start]
     if head.lstrip().startswith("|") and "\n" in between:
         return "firm" if re.match(r".*\n\s*\|[ :]*--", between) else "none"

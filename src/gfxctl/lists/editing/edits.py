@@ -15,18 +15,15 @@ from gfxctl.lists.text.document import REACH, Document
 from gfxctl.lists.text.runs import NameRun, runs_of
 from gfxctl.lists.text.tokens import find_tokens
 
-__all__ = ["Edit", "Refusal", "checked", "edit_of", "edited"]
-
 _MARGIN = 4  # characters beside a name that can change how it is read, as in -D__
 _BY_HAND = "Make this change by hand, or make the list a plain row of targets."
 
 
 class Refusal(InputError):
-    """An edit that cannot be vouched for. `why` is the reason alone, as the end of a sentence."""
+    """An edit that cannot be vouched for. `why` is the reason, as the end of a sentence."""
 
     def __init__(self, where: str, why: str, hint: str = _BY_HAND, code: str = "bad-place") -> None:
         super().__init__(code, f"{where} cannot be written, because {why}.", hint)
-        self.why = why
 
 
 def edit_of(

@@ -1,4 +1,4 @@
-"""Every list, test, row and name of a file as a question about a GPU."""
+"""Every list, test and table row of a file as a decision that gives each GPU an answer."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _COMPARED = 50  # names on each side, to see whether a line starts a second list
 
 @dataclass(eq=False)
 class Decision:
-    """The mentions of one statement. It gives each GPU an answer."""
+    """One statement or list that speaks of GPUs, on the lines from `first` to `last`."""
 
     document: Document
     outline: BlockOutline
@@ -43,7 +43,7 @@ class Decision:
     mentions: list[Mention] = field(default_factory=list)
     runs: list[NameRun] = field(default_factory=list)
     listing: WrittenList | None = None
-    # Words such as RDNA3 or gfx11 that name it, as a variable or a macro does, and test nothing.
+    # Words such as RDNA3 or gfx11 in the name of its variable or macro. They test nothing.
     titles: list[Mention] = field(default_factory=list)
     by_line: Mapping[int, Sequence[Mention]] = field(default_factory=dict)  # of its file's code
     # Those that decide one thing together with it, itself included: a ladder, a table, a variable.
@@ -141,7 +141,7 @@ class Decision:
             self.last = last if self.in_comment else self.outline.statement(last)[1]
 
     def title_against(self, new: str, old: str) -> Mention | None:
-        """What in its name, or at the head of a block round it, takes in `old` and not `new`."""
+        """A word in its name, or in the head of a block round it, that fits `old` and not `new`."""
         for mentions in (self.titles, *(self.by_line.get(line, ()) for line in self.headers)):
             title = next((each for each in mentions if old in each.gpus), None)
             if title and not any(new in each.gpus for each in mentions):
@@ -250,7 +250,7 @@ def _is_next_list(decision: Decision, run: NameRun | None) -> bool:
 
 
 def _titles(decision: Decision) -> Iterator[Mention]:
-    """The inexact words in what is assigned, in the line that opens a list, or in a macro below."""
+    """Words such as RDNA3 in the name that it is assigned to, or in a macro defined below it."""
     document, mentions, by_line = decision.document, decision.mentions, decision.by_line
     if decision.is_prose or all(each.form == "architecture" for each in mentions):
         return
@@ -269,7 +269,7 @@ def _is_assigned(document: Document, mention: Mention) -> bool:
 
 
 def _counts(decision: Decision, mention: Mention) -> bool:
-    """A prefix or an architecture in a sentence, or in a function's name, asks nothing."""
+    """Whether it tests anything, as a prefix in a message or in a function's name does not."""
     if mention.is_exact or (mention.form == "family" and decision.is_prose):
         return True
     if decision.is_prose:

@@ -1,4 +1,4 @@
-"""Decisions that plain lint judges as one: a table, a ladder, or a variable with its additions."""
+"""Decisions that plain lint checks as one: a table, a ladder, or a variable with its additions."""
 
 from __future__ import annotations
 

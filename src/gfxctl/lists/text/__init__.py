@@ -1,1 +1,1 @@
-"""A project's files as text: their comments, brackets, blocks and runs of targets."""
+"""A project's files as text: their comments, brackets, blocks, and names and runs of targets."""

@@ -152,7 +152,7 @@ def _delimiter(document: Document, first: NameToken, second: NameToken) -> Delim
         return None
     if found.operator == ";" and first.wrap and document.language != "cmake":
         return None  # it ends a statement
-    is_plain = found in (Delimiter(), Delimiter(operator=","))
+    is_plain = not found.tail and not found.lead and found.operator in ("", ",")
     if is_plain and _is_next_key(before, gap, after) and not _in_case(document, first):
         return None
     return found if found.operator or _needs_no_operator(document, first, gap, found) else None

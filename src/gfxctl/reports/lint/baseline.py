@@ -11,13 +11,13 @@ from gfxctl.errors import InputError
 from gfxctl.lists.findings import ListFinding
 from gfxctl.wording import quoted
 
-Baseline = Counter[tuple[str, str, str]]  # by code, path and target
+KnownFindings = Counter[tuple[str, str, str]]  # by code, path and target
 
 _HINT = "Make one with `gfxctl lint --json > FILE`."
 _MAX_BYTES = 256 << 20
 
 
-def read_baseline(path: Path) -> Baseline:
+def read_baseline(path: Path) -> KnownFindings:
     name = quoted(str(path), 200)
     try:
         with path.open("rb") as file:
@@ -35,7 +35,7 @@ def read_baseline(path: Path) -> Baseline:
     raise InputError("bad-baseline", message, _HINT)
 
 
-def without_known(findings: Iterable[ListFinding], known: Baseline) -> list[ListFinding]:
+def without_known(findings: Iterable[ListFinding], known: KnownFindings) -> list[ListFinding]:
     """One more of a known kind in a file is new, and so is a known one with a further target."""
     left, fresh = known.copy(), []
     for each in findings:

@@ -12,7 +12,8 @@ from gfxctl.errors import InputError, Notice, Warn
 from gfxctl.lists.checks.advice import on_adding, on_retiring
 from gfxctl.lists.checks.gates import FeatureGates
 from gfxctl.lists.checks.porting import nearest, places_to_add, places_to_retire
-from gfxctl.lists.editing.edits import Edit, Refusal, edited
+from gfxctl.lists.editing.edits import Refusal, edited
+from gfxctl.lists.editing.rewrite import Edit
 from gfxctl.lists.facts import Facts, is_chip
 from gfxctl.lists.findings import (
     Complaint,
@@ -117,7 +118,7 @@ def _advised(
         code: LintCode = "treats-differently" if new else "names-retired"
         listed = replace(
             decision.finding(code, [new or old], Complaint(message, fix)),
-            is_habit=file.document.is_test and old not in decision.named,
+            folds_widely=file.document.is_test and old not in decision.named,
             line=place.line,
             end_line=max(place.end_line, place.last_repeat),
             edit="possible" if edit else "manual",

@@ -68,7 +68,7 @@ class LintedProject:
         self._find_synced_lists()
 
     def _read_all(self, path: str) -> None:
-        """A path that was asked for and gave us nothing to read is no all-clear."""
+        """A path that was asked for and has nothing to read counts as unread."""
         unread, settled, asked = len(self.unread), False, Path(path).as_posix()
         for shown, inner, from_root in self._files(path):
             if self._settings.exclude and _matches(from_root, self._settings.exclude):

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from gfxctl.data.catalog import Catalog
 from gfxctl.errors import InputError, Notice, Warn
-from gfxctl.lists.editing.edits import Edit, checked, edit_of
+from gfxctl.lists.editing.edits import checked, edit_of
 from gfxctl.lists.editing.hunks import Hunk, hunks_of
 from gfxctl.lists.editing.pieces import neighbours
 from gfxctl.lists.editing.places import PlaceFinder, marked_run, marks_in
-from gfxctl.lists.editing.rewrite import spliced
+from gfxctl.lists.editing.rewrite import Edit, spliced
 from gfxctl.lists.editing.spelling import wanted_ids
 from gfxctl.lists.facts import families_in
 from gfxctl.lists.text import checkout
