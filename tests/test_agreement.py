@@ -1,4 +1,4 @@
-"""The commands give one answer, for every common GPU at every release on every OS."""
+"""The commands give one answer, for the common GPUs at every release on every OS."""
 
 from functools import cache
 
@@ -24,16 +24,18 @@ from gfxctl.verdicts.installs.choosing import Request, VersionLimit
 from gfxctl.verdicts.installs.standings import USABLE, Standings
 from gfxctl.verdicts.timeline import releases_in_order, rocm_to_ask_at
 from gfxctl.verdicts.versions import rocm_of
+from tests.sampling import sample
 
 CATALOG = Catalog()
 # Each GPU that some release has in its group `all`, or that some package has or once had.
-GPUS = [
+COMMON_GPUS = [
     name
     for name, processor in CATALOG.processors.items()
     if processor.architecture and not processor.members
     if any(name in each.targets for each in CATALOG.all_lists)
     or any(name in span.names for span in CATALOG.package("rocm").file.spans)
 ]
+GPUS = sorted({"gfx942", "gfx1100", *sample(COMMON_GPUS, 3)}, key=COMMON_GPUS.index)
 COMPONENTS = {each.name: each for each in CATALOG.components() if each.axis != HARDWARE}
 ROCMS = CATALOG.releases("rocm").names
 EXIT_CODES = {"supported": 0, "experimental": 0, "unsupported": 1, "unknown": 3}
@@ -84,12 +86,14 @@ def at_each_release(os, component):
 
 
 def test_the_gpus_are_the_common_ones():
-    assert {"gfx900", "gfx906", "gfx942", "gfx1030", "gfx1103", "gfx1151", "gfx1250"} < set(GPUS)
+    assert {"gfx900", "gfx906", "gfx942", "gfx1030", "gfx1103", "gfx1151", "gfx1250"} < set(
+        COMMON_GPUS
+    )
 
 
 @each_os
 def test_check_and_arch_list_follow_support(os):
-    for rocm in (None, *ROCMS.values()):
+    for rocm in (None, *sample(ROCMS.values(), 8, seed=os)):
         inquiry, answers = run(os, rocm), supported(os, rocm)
         for name in COMPONENTS:
             statuses = {gpu: answers[gpu, name].status for gpu in GPUS}

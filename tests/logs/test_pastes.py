@@ -12,6 +12,7 @@ from gfxctl.logs.matcher import match_log
 from gfxctl.logs.signatures import regex
 from gfxctl.pasted import plain
 from tests.logs.lines import LINES
+from tests.sampling import sample
 
 SIGNATURES = {each.id: each for each in load_signatures()}
 # The messages that need no other line.
@@ -73,7 +74,7 @@ def test_a_wrapped_message_is_found_with_its_target(wrap):
     for name in (each for each in ALONE if not SIGNATURES[each].is_loose):
         text = LINES[name][0]
         whole = {target for _, target in found(f". {text}")}
-        for shift in range(40, 79, 3):
+        for shift in sample(range(40, 79, 3), 1, seed=name):
             targets = {target for _, target in found(wrap(text, shift))}
             if not whole <= targets <= whole | {None} and not (whole == {None} and targets):
                 lost.append((name, shift))

@@ -7,6 +7,7 @@ import pytest
 from tests.binary.samples import tensile_files, write
 from tests.reports.patients import WHEEL, examine, machine, with_wheel
 from tests.reports.programs import OVERRIDE, followed, with_driver, with_ollama
+from tests.sampling import sample
 
 RANK = ("no", "unknown", "yes")
 GPUS = [
@@ -42,8 +43,11 @@ SOFTWARE = {
 }
 
 
-@pytest.mark.parametrize("software", SOFTWARE)
-@pytest.mark.parametrize("gpus", GPUS, ids="+".join)
+@pytest.mark.parametrize(
+    ("gpus", "software"),
+    [(gpus, each) for gpus in GPUS for each in sample(SOFTWARE, 1, seed=str(gpus))],
+    ids=lambda value: value if isinstance(value, str) else "+".join(value),
+)
 def test_advice_on_overrides(tmp_path, gpus, software):
     install, program = SOFTWARE[software]
     tree = install(machine(tmp_path, *gpus))

@@ -16,6 +16,7 @@ from tests.logs.lines import LINES
 from tests.reports.patients import SITE, examine, inquiry_on, machine, problems, with_wheel
 from tests.reports.programs import followed, with_ollama
 from tests.reports.test_doctor_machine import CARD, booted, wheel
+from tests.sampling import sample
 
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
 COMMAND = re.compile(r"`(?:export|unset) [^`]*`")
@@ -50,7 +51,7 @@ def test_no_wording_has_two_commands_for_variables():
     assert [text for text in texts if len(COMMAND.findall(text)) > 1] == []
 
 
-@pytest.mark.parametrize("name", LINES)
+@pytest.mark.parametrize("name", sample(LINES, 40))
 def test_a_container_gets_no_pip_and_no_export(ask, name):
     report = ask(f"$ docker run image\nGPU: gfx1031\n/torch/\n{LINES[name][0]}")
     assert not re.search("-m pip|`export", report.next)

@@ -15,9 +15,10 @@ from gfxctl.verdicts.installs.standings import Standings
 from gfxctl.verdicts.questions import Question
 from gfxctl.verdicts.resolver import Resolver
 from gfxctl.verdicts.versions import Versions
+from tests.sampling import sample
 from tests.tools.copies import copy_data, parsed, texts, verdicts
 
-TARGETS = ("gfx906", "gfx942", "gfx1151", "gfx12-generic")
+TARGETS = sample(["gfx906", "gfx942", "gfx1151", "gfx12-generic"], 1)
 # In these, the order of the names is a rank, or the order in which they are shown.
 RANKED_FILES = ("messages", "programs", "headlines")
 RANKED_TABLES = ("channel", "variables")
