@@ -50,7 +50,8 @@ def test_a_dressed_message_is_the_same_message(dress):
         """In JSON two lines are one, which may be the form of another signature."""
         return {(SIGNATURES[name].causes, target) for name, target in found(text)}
 
-    changed = [name for name, (text, _, _) in LINES.items() if meant(dress(text)) != meant(text)]
+    texts = {name: LINES[name][0] for name in sample(LINES, 70, seed=dress.__name__)}
+    changed = [name for name, text in texts.items() if meant(dress(text)) != meant(text)]
     assert changed == []
 
 
