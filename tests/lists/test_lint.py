@@ -487,3 +487,11 @@ def test_the_draft_has_build_lists_and_their_true_copies(gfxctl, project):
         "linux-f": ["ci/linux.sh"],
         "windows-f": ["ci/windows.sh"],
     }
+
+
+@pytest.mark.parametrize("typo", ["gfx1O30", "gfx1l00", "gfx12OO", "gfx12O1"])
+def test_a_name_with_letters_for_digits_is_no_prefix(gfxctl, tmp_path, typo):
+    (tmp_path / "CMakeLists.txt").write_text(f'set(GPU_TARGETS "gfx90a;gfx942;gfx1200;{typo}")\n')
+    (tmp_path / "ops.py").write_text('if arch.startswith("gfx12"):\n    pass\n')
+    findings = gfxctl("lint", "--json").json["result"]["findings"]
+    assert [each["path"] for each in findings if each["code"] == "prefix-test"] == ["ops.py"]

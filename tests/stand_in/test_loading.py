@@ -70,7 +70,8 @@ def _is_open(rocm, reason):
     return (series, reason.partition("of version ")[2][:1]) in (("6.3", "1"), ("6.4", "3"))
 
 
-def test_audit_says_what_the_loader_does(rocm, code, gfxctl, tmp_path):
+def test_audit_says_what_the_loader_does(rocm, request, gfxctl, tmp_path):
+    code = request.getfixturevalue("code")  # slow, so not made unless there is a runtime
     files, differences, loads = sorted(code.iterdir()), [], []
     for number, (gpu, xnack) in enumerate(
         [*((gpu, "0") for gpu in GPUS), ("gfx90a", "1"), ("gfx942", "1")]

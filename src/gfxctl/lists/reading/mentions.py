@@ -40,6 +40,7 @@ _SIGN_BEFORE = re.compile(
 )
 _HAS_SIGN = re.compile(r"[<>]|-[gl][et] |greater|less")
 _SIGN_AFTER = re.compile(r"([\"']?) +([<>]=?) +\w")
+_MISTYPED_DIGITS = re.compile(r"[oil]+(?:\d|\b)")  # gfx1O30 is a wrong name, and no prefix
 _IS_WORD = re.compile(r"_[a-z]")
 _OR_LATER = re.compile(r"_?(plus|(or|and)_?(later|newer|above|higher|up))")
 
@@ -117,6 +118,7 @@ class MentionFinder:
         if (tail := _PATTERN.match(word, match.end())) and not tail[0].isalnum():
             return self._pattern(base, tail[0], tail.end())
         gpus = facts.caught_by(base) if digits else ()
+        gpus = () if _MISTYPED_DIGITS.match(word, match.end()) else gpus
         return Mention(0, match.end(), "prefix", frozenset(gpus), base) if gpus else None
 
     def _pattern(self, base: str, tail: str, size: int) -> Mention | None:
