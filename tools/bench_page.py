@@ -28,7 +28,9 @@ box.value = arguments[0];
 const start = performance.now();
 box.dispatchEvent(new Event("input"));
 document.body.offsetHeight;
-return performance.now() - start;
+const took = performance.now() - start;
+if (!document.title.includes(`“${box.value.trim()}”`)) throw Error("The page did not search.");
+return took;
 """
 DOUBLE = """
 for (const list of [gpus, data.components]) {

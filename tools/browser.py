@@ -21,6 +21,8 @@ _CHROMIUM_FLAGS = (
     *("--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
     *("--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"),
+    "--hide-scrollbars",
+    "--disable-ipc-flooding-protection",  # or it ignores quick changes of the address
 )
 _FIREFOX_PREFERENCES = {
     "network.dns.disabled": True,
@@ -35,6 +37,7 @@ _FIREFOX_PREFERENCES = {
     "datareporting.policy.dataSubmissionEnabled": False,
     "datareporting.healthreport.uploadEnabled": False,
     "toolkit.telemetry.enabled": False,
+    "dom.navigation.navigationRateLimit.count": 0,  # or it refuses quick changes of the address
 }
 # The two browsers have no common way to ask for a dark theme, so this switches the page's own rule.
 _SET_SCHEME = """

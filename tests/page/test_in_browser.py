@@ -360,7 +360,7 @@ def test_official_support_is_the_products_and_not_its_targets(tab):
         tab.go(gpu=gpu, rocm="10.2.0")
         assert answer in tab.texts("#official .pill")
     tab.go(gpu="gfx1101")
-    assert tab.texts("#official")[0].startswith("At least one product is supported by AMD")
+    assert "for at least one product" in tab.texts("#official")[0]
 
 
 def test_the_back_button_retraces_each_step(tab):

@@ -37,9 +37,9 @@ function officialLine(at, gpu) {
     const href = cellLink(official, gpu, chosen, os !== at.os && os);
     return pill(verdict, { href }, `${SYSTEMS[os]}${release}: ${wordFor(verdict).toLowerCase()}`);
   });
-  const what = asked(gpu) === gpu.target ? "At least one product is supported" : "Supported";
+  const what = asked(gpu) === gpu.target ? ", for at least one product" : "";
   const when = official.axis === "rocm" ? ` in ROCm ${releaseOn(at.os)}` : "";
-  return el("p.line", { id: "official" }, el("span.soft.small", `${what} by AMD${when}`), pills);
+  return el("p.line", { id: "official" }, el("span.soft.small", `AMD's support${when}${what}`), pills);
 }
 
 function programsLine(at, gpu) {
