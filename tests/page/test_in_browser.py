@@ -18,8 +18,6 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from tools.browser import PROGRAMS, resize, set_scheme, started, visit
 
-pytestmark = pytest.mark.xdist_group("page")  # one worker, so that the page is made once
-
 MARKUP = "</script><img src=x onerror=alert(1)> $data `x` \x01\x02\x03 &amp; <!--"
 CONFIG_NAME = "it's <b>$ours.toml"
 CONFIG = f"""
