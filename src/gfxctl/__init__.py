@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from gfxctl.reports.detect import Detection, Node, NodeGroup
     from gfxctl.reports.support import Support, TargetFacts
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ArchList",
     "Detection",

@@ -25,7 +25,9 @@ def show(report: Check, context: Context) -> None:
         if each.status not in quiet or (each.status, each.basis) == ("supported", "override")
     )
     for verdict in merged(told):
-        tell(verdict.target, " ".join((verdict.reason, *verdict.sources[:1])))
+        # Below several groups of nodes, a bare target would seem to belong to the last.
+        label = f"why {verdict.target} is {verdict.status}" if report.groups else verdict.target
+        tell(label, " ".join((verdict.reason, *verdict.sources[:1])))
 
 
 def _line(verdict: Verdict) -> str:

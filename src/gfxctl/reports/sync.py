@@ -77,7 +77,7 @@ def sync(inquiry: Inquiry, check: bool) -> Sync:
     placed = [each for each in config.lists.values() if each.places]
     if not config.path or not placed:
         message = f"{config.path} has no list with a place (`in`)."
-        hint = "`gfxctl lint --draft` prints one that adopts this project's lists."
+        hint = "`gfxctl lint --draft` drafts one from the build lists. Add --all for other lists."
         raise InputError("no-lists", message if config.path else "There is no config.", hint)
     folder = Path(os.path.realpath(config.path.absolute().parent))
     lists = NamedLists(config, inquiry.catalog, inquiry.warn)

@@ -132,7 +132,7 @@ def _offer(case: LogCase, gpu: str, stand_in: str) -> str:
     needed = recommended_override(case.facts.programs, case.catalog, gpu, case.os)
     command += "".join(f" {name}={value}" for name, value in needed.items() if name != GFX_VERSION)
     return (
-        f"Owners report that {gpu} runs the code for {stand_in}, which AMD does not support. "
+        f"Owners report that {gpu} runs the code for {stand_in}. AMD does not support doing so. "
         f"If the software has that code: `{command}`"
     )
 

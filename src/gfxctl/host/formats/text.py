@@ -22,9 +22,9 @@ CUT_SHORT = "cut-short"  # the code of the warning about any of them
 
 EFFECTIVE_ONLY = Notice(
     "effective-target-only",
-    "This tool shows a target only as HSA_OVERRIDE_GFX_VERSION leaves it, so that is also given "
-    "as the physical target.",
-    "Without the variable, the two are the same.",
+    "If HSA_OVERRIDE_GFX_VERSION was set when this listing was made, its targets may not be the "
+    "GPUs' own.",
+    "If it was not set, there is nothing to do.",
 )
 
 

@@ -59,7 +59,7 @@ def find_tokens(text: str) -> list[NameToken]:
 
 
 class PackedTokens(Sequence[NameToken]):
-    """What `find_items` finds, in four bytes for each. A token is made when it is asked for."""
+    """What `find_tokens` finds, in four bytes for each. A token is made when it is asked for."""
 
     def __init__(self, text: str) -> None:
         self._text = text

@@ -47,14 +47,13 @@ def _config(inputs: Inputs) -> _Json | None:
     if config.path is None:
         return None
     rocm, pytorch = config.versions.rocm or config.versions.pytorch_rocm, config.versions.pytorch
+    is_by_label = bool(rocm and not config.versions.rocm)  # as in pytorch = "2.8.0+rocm6.4"
     return {
         "name": config.path.name,
         "flags": ["--config", config.path.name] if inputs.options.config else [],
         "hasFacts": any(inputs.catalog.additions),
         "rocm": rocm and inputs.catalog.releases("rocm").name(rocm),
-        "hasRocmByLabel": bool(
-            rocm and not config.versions.rocm
-        ),  # as in pytorch = "2.8.0+rocm6.4"
+        "hasRocmByLabel": is_by_label,
         "pytorch": pytorch and inputs.catalog.releases("pytorch").name(pytorch),
     }
 
