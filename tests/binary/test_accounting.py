@@ -117,6 +117,21 @@ def test_damaged(answer, name, chance, size):
     assert answer(name, damaged) in (None, answer(name, good))
 
 
+@pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+@pytest.mark.parametrize("member", ["a.tar.zst", "a.so.zst"])
+def test_the_zip_checksum_covers_a_stream_that_has_none(answer, member, method):
+    good = s.zip_of({member: s.zstd.compress(TAR if ".tar" in member else FULL)}, method)
+    crc = zipfile.ZipFile(BytesIO(good)).getinfo(member).CRC.to_bytes(4, "little")
+    assert answer("x.zip", good)
+    assert answer("x.zip", good.replace(crc, bytes(4))) is None
+
+
+def test_zeros_in_the_zip_directory_do_not_make_a_member_empty(answer):
+    good = s.zip_of(FILES, zipfile.ZIP_STORED)
+    at = good.index(b"PK\x01\x02") + 16  # the first member's checksum and stored size
+    assert answer("x.zip", good[:at] + bytes(8) + good[at + 8 :]) is None
+
+
 def test_any_header_of_a_plain_tar_may_be_zeroed(answer):
     for name in FILES:
         at = TAR.index(name.encode() + b"\0")

@@ -145,6 +145,8 @@ def _open_zip_member(
         raise Refused("is corrupt: its zip header and the zip directory give it different names")
     packed = reader.window(start, entry.compress_size, "its data")
     if entry.compress_type == _STORED:
+        if entry.compress_size != entry.file_size:
+            raise Refused("is corrupt: the zip directory gives it two different sizes")
         yield CrcReader(packed, entry.CRC)
     elif method := _STREAMS.get(entry.compress_type):
         yield Unpacked(packed, method, tick, min(entry.file_size, OPEN_ENDED - 1), entry.CRC)

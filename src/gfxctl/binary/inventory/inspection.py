@@ -294,6 +294,7 @@ class _FileInspector:
             with spooled(Stream(content).read, OPEN_ENDED) as spool:
                 spool.size = spool.fill(MEMBER_BYTES + CHUNK)
                 self._budget.check_size(spool.size)
+                content.verify()
                 file = self._read(spool, name, depth + 1, file_name)
         return file._replace(is_compressed=True) if file.inside is not None else file
 

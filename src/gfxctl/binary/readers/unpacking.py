@@ -94,6 +94,7 @@ class Unpacked(Reader):
             pass
         if self._crc is None:
             self.size = self._made
+            self._packed.verify()  # a zstd stream need not have a checksum, but a zip member has
         elif (self._made, self._sum) != (self.size, self._crc):
             raise Refused(_MISMATCH)
 
