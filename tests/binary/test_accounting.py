@@ -128,7 +128,7 @@ def test_the_zip_checksum_covers_a_stream_that_has_none(answer, member, method):
 
 def test_zeros_in_the_zip_directory_do_not_make_a_member_empty(answer):
     good = s.zip_of(FILES, zipfile.ZIP_STORED)
-    at = good.index(b"PK\x01\x02") + 16  # the first member's checksum and stored size
+    at = good.rindex(b"bin/tool") - 30  # its checksum and stored size in the directory
     assert answer("x.zip", good[:at] + bytes(8) + good[at + 8 :]) is None
 
 
