@@ -316,3 +316,16 @@ def test_bad_input(gfxctl, arguments, message):
     done = gfxctl("recommend", *arguments.split())
     assert (done.code, done.out) == (2, "")
     assert message in done.err
+
+
+@pytest.mark.parametrize("status", ["unsupported", "experimental"])
+def test_an_override_that_rules_out_every_build_is_the_reason(gfxctl, tmp_path, status):
+    (tmp_path / "gfxctl.toml").write_text(
+        f'[[overrides]]\ncomponent = "rocblas"\ntargets = ["gfx942"]\nstatus = "{status}"\n'
+        'reason = "It hangs for us."\n'
+    )
+    run = gfxctl("recommend", "pytorch", "gfx942", "gfx803", "--rocm", "7.1", "--json")
+    reasons = {each["target"]: each["reason"] for each in run.json["result"]["targets"]}
+    assert run.code == 1
+    assert "It hangs for us." in reasons["gfx942"]
+    assert reasons["gfx803"].startswith("No source shows kernels")

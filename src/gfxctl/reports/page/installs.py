@@ -20,7 +20,14 @@ from gfxctl.reports.page.runs import Runs, release_names
 from gfxctl.run.install_request import wanted, wanted_pair
 from gfxctl.target import Target
 from gfxctl.verdicts.installs.advice import Advice, advice_on, advise
-from gfxctl.verdicts.installs.choosing import Request, VersionLimit, candidates, choose, is_within
+from gfxctl.verdicts.installs.choosing import (
+    Request,
+    VersionLimit,
+    candidates,
+    choose,
+    is_within,
+    why_overruled,
+)
 from gfxctl.verdicts.installs.commands import steps_of
 from gfxctl.verdicts.installs.standings import Standings
 from gfxctl.verdicts.stand_ins import reported_stand_ins
@@ -84,9 +91,9 @@ class _Recommender:
         has_builds = any(candidates(standings, package, request._replace(targets=())))
         rocm = request.rocm.version if request.rocm else None
         source = standings.of_source(package, request.os, request.targets[0], rocm)
-        return _BuildChoice(
-            None, (broken, has_builds, source, str(request.rocm), str(request.version))
-        )
+        limits = str(request.rocm), str(request.version)
+        overruled = why_overruled(standings, package, request)
+        return _BuildChoice(None, (broken, has_builds, source, overruled, limits))
 
 
 def _told(

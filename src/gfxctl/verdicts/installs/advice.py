@@ -10,7 +10,7 @@ from gfxctl.data.catalog import Catalog
 from gfxctl.data.model import OS_TITLES
 from gfxctl.data.remarks import Remark, Remarks, load_remarks
 from gfxctl.verdicts.installs.alternatives import Alternative, other_builds
-from gfxctl.verdicts.installs.choosing import Pick, Request, candidates, choose
+from gfxctl.verdicts.installs.choosing import Pick, Request, candidates, choose, why_overruled
 from gfxctl.verdicts.installs.commands import (
     Install,
     PackageFormat,
@@ -166,6 +166,8 @@ def _alone(standings: Standings, package: Package, request: Request) -> TargetSt
         reason = f"gfxctl knows no build of {asked}, for any GPU."
     elif target.is_generic:
         reason = "Builds are published for single GPUs, not for generic targets. Name the GPU."
+    else:
+        reason = why_overruled(standings, package, request) or reason
     reason += standings.of_source(
         package, request.os, target, request.rocm and request.rocm.version
     )

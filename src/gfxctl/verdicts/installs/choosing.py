@@ -89,6 +89,12 @@ def choose(standings: Standings, package: Package, request: Request) -> Pick | N
     return next((each for each in releases if names.isdisjoint(each.unseen)), newest)
 
 
+def why_overruled(standings: Standings, package: Package, request: Request) -> str:
+    """For the first GPU. It is empty unless the config rules out a build within the limits."""
+    builds = _within(package, request._replace(targets=()))
+    return standings.overruled(package, builds, request.os, request.targets[0])
+
+
 def deciding(targets: tuple[Target, ...]) -> tuple[Target, ...]:
     """The GPUs that decide: an integrated one does so only where there is no card."""
     return tuple(t for t in targets if not chips.is_integrated(t.processor, None)) or targets

@@ -1,5 +1,6 @@
 """How one build fares on one GPU. It is the verdict on that build, so `support` always agrees."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Literal
@@ -140,6 +141,15 @@ class Standings:
     def resolver(self, os: Os, rocm: Version | None) -> Resolver:
         """At that ROCm, or at the newest."""
         return self._at(Versions(rocm or self._catalog.releases("rocm").newest, os=os))
+
+    def overruled(self, package: Package, builds: Iterable[Build], os: Os, target: Target) -> str:
+        """The reason of the config's override that keeps the target from one of the builds."""
+        for build in builds if self._catalog.additions.overrides else ():
+            resolver, question = self._asking(package, build, os)
+            claim = resolver.claim(question, target)
+            if claim.basis == "override" and claim.status != "supported":
+                return worded(claim.in_full().why, target.processor)
+        return ""
 
     def of_source(self, package: Package, os: Os, target: Target, rocm: Version | None) -> str:
         """A word on a build from source, for a GPU that no wheel is known to have."""
