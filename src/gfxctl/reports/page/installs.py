@@ -19,15 +19,8 @@ from gfxctl.reports.page.pools import RELEASE, TARGET, Pools
 from gfxctl.reports.page.runs import Runs, release_names
 from gfxctl.run.install_request import wanted, wanted_pair
 from gfxctl.target import Target
-from gfxctl.verdicts.installs.advice import Advice, advice_on, advise
-from gfxctl.verdicts.installs.choosing import (
-    Request,
-    VersionLimit,
-    candidates,
-    choose,
-    is_within,
-    why_overruled,
-)
+from gfxctl.verdicts.installs.advice import Advice, advice_on, advise, standing_alone
+from gfxctl.verdicts.installs.choosing import Request, VersionLimit, choose, is_within
 from gfxctl.verdicts.installs.commands import steps_of
 from gfxctl.verdicts.installs.standings import Standings
 from gfxctl.verdicts.stand_ins import reported_stand_ins
@@ -87,13 +80,8 @@ class _Recommender:
         package, standings = self._packages[request.package], self._standings
         if pick := choose(standings, package, request):
             return _BuildChoice(id(pick.build))
-        broken = next((id(each.build) for each in candidates(standings, package, request)), None)
-        has_builds = any(candidates(standings, package, request._replace(targets=())))
-        rocm = request.rocm.version if request.rocm else None
-        source = standings.of_source(package, request.os, request.targets[0], rocm)
         limits = str(request.rocm), str(request.version)
-        overruled = why_overruled(standings, package, request)
-        return _BuildChoice(None, (broken, has_builds, source, overruled, limits))
+        return _BuildChoice(None, (standing_alone(standings, package, request), limits))
 
 
 def _told(

@@ -112,7 +112,7 @@ def _no_build(
     standings: Standings, package: Package, request: Request, alternatives: tuple[Alternative, ...]
 ) -> Advice:
     alone = tuple(
-        _alone(standings, package, request._replace(targets=(t,))) for t in request.targets
+        standing_alone(standings, package, request._replace(targets=(t,))) for t in request.targets
     )
     names = [each.target for each in alone]
     summary = (
@@ -155,7 +155,7 @@ def _conditions(install: Install, unseen_targets: list[str]) -> Iterator[str]:
         )
 
 
-def _alone(standings: Standings, package: Package, request: Request) -> TargetStanding:
+def standing_alone(standings: Standings, package: Package, request: Request) -> TargetStanding:
     """How one GPU fares by itself, when no build has all that were asked for."""
     if picks := list(candidates(standings, package, request)):
         return next((each for each in picks if each.standing in USABLE), picks[0]).targets[0]
